@@ -1,0 +1,74 @@
+"""The signal processing behind the shared analyses, in float32."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from linernotes.interfaces.rows import Array
+
+
+class Peaks(NamedTuple):
+    """Each peak's frame, MIDI pitch and magnitude, and the track's tuning in semitones from A = 440 Hz."""
+
+    frames: Array
+    pitches: Array
+    magnitudes: Array
+    tuning: float
+
+
+def magnitudes(samples: Array, n_fft: int, hop: int) -> Array:
+    from scipy import fft
+
+    if len(samples) < n_fft + 3 * hop:
+        samples = np.pad(samples, (0, n_fft + 3 * hop - len(samples)))
+    frames = np.lib.stride_tricks.sliding_window_view(samples, n_fft)[::hop]
+    window = np.hanning(n_fft + 1)[:-1].astype(np.float32)
+    result = np.empty((len(frames), n_fft // 2 + 1), np.float32)
+    # Batches that fit the processor's cache are faster than one large transform, and bound the memory.
+    batch = max(8, 2**17 // n_fft)
+    for start in range(0, len(frames), batch):
+        part = slice(start, start + batch)
+        np.abs(fft.rfft(frames[part] * window, overwrite_x=True), out=result[part])
+    return result
+
+
+def mel_edges(rate: int, bands: int) -> Array:
+    mels = np.linspace(np.log1p(20 / 700), np.log1p(rate / 2 / 700), bands + 2)
+    return 700 * np.expm1(mels)
+
+
+@cache
+def mel_bank(rate: int, n_fft: int, bands: int) -> Array:
+    edges, hertz = mel_edges(rate, bands), np.fft.rfftfreq(n_fft, 1 / rate)
+    triangles = [np.interp(hertz, edges[band : band + 3], (0, 1, 0)) for band in range(bands)]
+    return np.stack(triangles, axis=1).astype(np.float32)
+
+
+@cache
+def dct_basis(bands: int, count: int) -> Array:
+    basis = np.cos(np.pi * np.outer(np.arange(bands) + 0.5, np.arange(count)) / bands)
+    return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
+
+
+def peaks(spectrogram: Array, bin_hertz: float) -> Peaks:
+    low = max(int(55 / bin_hertz), 1)
+    part = spectrogram[:, low - 1 : int(3520 / bin_hertz) + 2]
+    centre = part[:, 1:-1]
+    floor = 0.03 * centre.max(axis=1, keepdims=True)
+    frames, bins = np.nonzero((centre > part[:, :-2]) & (centre >= part[:, 2:]) & (centre > floor))
+    left, top, right = (part[frames, bins + shift] for shift in range(3))
+    # Under a Hann window, this ratio of the three bins gives a sinusoid's exact frequency.
+    offset = 2 * (right - left) / (left + 2 * top + right)
+    pitches = 69 + 12 * np.log2(((bins + low).astype(np.float32) + offset) * np.float32(bin_hertz / 440))
+    angle = np.float32(2 * np.pi) * pitches
+    tuning = np.arctan2(top @ np.sin(angle), top @ np.cos(angle)) / (2 * np.pi)
+    return Peaks(frames, pitches, top, float(tuning))
+
+
+def chroma(found: Peaks, frames: int) -> Array:
+    pitches = found.pitches - np.float32(found.tuning)
+    nearest = np.rint(pitches)
+    strength = found.magnitudes * np.cos(np.float32(np.pi) * (pitches - nearest)) ** 2
+    cells = found.frames * 12 + nearest.astype(np.intp) % 12
+    return np.bincount(cells, strength, frames * 12).reshape(frames, 12).astype(np.float32)

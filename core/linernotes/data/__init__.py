@@ -1,0 +1,1 @@
+"""Labelled collections: folders, label files and feature tables."""

@@ -1,0 +1,1 @@
+"""Scoring pipelines on music that they were not fitted on."""

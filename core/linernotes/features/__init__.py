@@ -1,0 +1,1 @@
+"""Running extractors over files, through the cache."""

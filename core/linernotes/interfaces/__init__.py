@@ -1,0 +1,1 @@
+"""The five roles that plugins implement, and the data they are handed."""

@@ -1,0 +1,1 @@
+"""Tags embedded in audio files, and results written to other files."""

@@ -1,0 +1,12 @@
+"""The sizes past which linernotes refuses an input. docs/collections.md lists them."""
+
+MIN_AUDIO_SECONDS = 1.0
+MAX_AUDIO_HOURS = 24
+MAX_TABLE_CELLS = 500_000_000
+MAX_TABLE_COLUMNS = 50_000
+MAX_TABLE_BYTES = 8 * 2**30
+MAX_TAGS = 5_000
+MAX_MODEL_BYTES = 4 * 2**30
+MAX_MODEL_JSON_BYTES = 128 * 2**20
+MAX_MODEL_ENTRIES = 50_000
+MAX_MODEL_NESTING = 4

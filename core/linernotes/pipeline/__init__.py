@@ -1,0 +1,1 @@
+"""Assembling, fitting and saving taggers."""

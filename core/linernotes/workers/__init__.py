@@ -1,0 +1,1 @@
+"""Running tasks on local processes or a Dask cluster."""
