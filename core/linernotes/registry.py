@@ -111,7 +111,7 @@ class Registry:
         if (role, name) not in self.entries:
             failed = "".join(
                 f" The plugin '{entry.plugin}' of {entry.package} failed to load: {entry.item}."
-                for entry in self.broken
+                for entry in [e for e in self.broken if e.plugin == name] or self.broken[:3]
             )
             raise LinernotesError(f"{unknown(role, name, self.names(role))}{failed}")
         if problem := self._problem(role, name):
@@ -128,7 +128,7 @@ class Registry:
         rows = []
         for role in ROLES:
             for name in self.names(role):
-                problem = self._problem(role, name)
+                problem = self._problem(role, name) or self._lacking(role, name)
                 for entry in self.entries[role, name]:
                     item = entry.item
                     summary = item.summary() if isinstance(item, Component) else item.summary
@@ -144,12 +144,14 @@ class Registry:
         if len(entries) > 1:
             claimants = " and ".join(f"'{entry.plugin}' of {entry.package}" for entry in entries)
             return f"is claimed by the plugins {claimants}; uninstall one"
-        item = entries[0].item
-        if isinstance(item, Preset):
-            from linernotes.pipeline.config import named_components
+        return entries[0].item.missing() if isinstance(entries[0].item, Component) else ""
 
-            return next(filter(None, (self._problem(*key) for key in named_components(item.config))), "")
-        return item.missing() if isinstance(item, Component) else ""
+    def _lacking(self, role: str, name: str) -> str:
+        """The first problem among a preset's components."""
+        from linernotes.pipeline.config import named_components
+
+        config = self.entries[role, name][0].item.config if role == "preset" else {}
+        return next(filter(None, (self._problem(*key) for key in named_components(config))), "")
 
 
 @cache

@@ -4,9 +4,7 @@ import os
 from collections.abc import Iterator
 
 AUDIO_SUFFIXES = frozenset(
-    ".3gp .aac .ac3 .aif .aifc .aiff .alac .amr .ape .au .avi .bwf .caf .dff .dsf .dts .flac .flv .m4a .m4b "
-    ".m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpc .mpg .oga .ogg .ogv .opus .shn .snd .spx .tak .tta .w64 .wav "
-    ".wave .webm .wma .wmv .wv".split()
+    [".3gp", ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".alac", ".amr", ".ape", ".au", ".avi", ".bwf", ".caf", ".dff", ".dsf", ".dts", ".flac", ".flv", ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpc", ".mpg", ".oga", ".ogg", ".ogv", ".opus", ".shn", ".snd", ".spx", ".tak", ".tta", ".w64", ".wav", ".wave", ".webm", ".wma", ".wmv", ".wv"]
 )
 
 

@@ -145,8 +145,11 @@ class Cache:
                 for file in self._files():
                     file.unlink(missing_ok=True)
                 return self._execute(statement, *values)
-            log.warning("Cannot use the cache at %s (%s); this run goes on without adding to it.",
-                        self.path, describe(error))
+            log.warning(
+                "Cannot use the cache at %s (%s); this run goes on without adding to it.",
+                self.path,
+                describe(error),
+            )
             self._full = True
             self.enabled = self._db is not None and not statement.startswith("SELECT")
             return []

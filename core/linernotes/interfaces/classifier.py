@@ -93,7 +93,13 @@ def log_odds(proba: Array, task: Task) -> Array:
 
 
 class Predictor(Fitted):
-    """A fitted classifier."""
+    """A fitted classifier.
+
+    One that has scored its training rows out of fold keeps those probabilities in `held_out` (NaN for
+    a row that it never held out), which spares the core further fits when it chooses thresholds.
+    """
+
+    held_out: Array | None = None
 
     @abstractmethod
     def predict_proba(self, x: Array) -> Array:
@@ -109,9 +115,12 @@ class Classifier(Component):
     """Learns tags from a table. Every tag that it is given has rows with and rows without it.
 
     `kind` tells the earlier stages what can help: trees, for one, gain nothing from column weights.
+    A tuning trial is scored on the first `tuning_splits` of `tuning_folds` inner folds.
     """
 
     role: ClassVar[str] = "classifier"
+    tuning_folds: ClassVar[int] = 3
+    tuning_splits: ClassVar[int] = 3
 
     @property
     def kind(self) -> Literal["trees", "linear", "kernel", "neural", "other"]:
@@ -129,6 +138,12 @@ class Classifier(Component):
     @abstractmethod
     def fit(self, train: Table, context: "Context") -> Predictor:
         """`context.valid` holds rows for early stopping when the pipeline has some."""
+
+    def fit_final(self, train: Table, context: "Context") -> Predictor:
+        """The last fit, once every choice is made: on the training and validation rows together."""
+        if context.valid is None:
+            return self.fit(train, context)
+        return self.fit(train.joined(context.valid), context.replace(valid=None))
 
     @abstractmethod
     def load(self, folder: Path) -> Predictor:

@@ -52,6 +52,10 @@ class Rows:
         """Each row's tag as an index, for a single-label task."""
         return self.y.argmax(axis=1)
 
+    def labels(self) -> dict[str, Any]:
+        """The fields that every kind of rows has, for making another kind: `Table(**rows.labels(), ...)`."""
+        return {field.name: getattr(self, field.name) for field in attrs.fields(Rows)}
+
     def take(self, index: Array) -> Self:
         """The rows at these positions."""
         return attrs.evolve(self, y=self.y[index], tracks=self.tracks[index], groups=self.groups[index])
@@ -79,6 +83,12 @@ class Table(Rows):
 
     def take(self, index: Array) -> Self:
         return attrs.evolve(super().take(index), x=self.x[index])
+
+    def joined(self, other: "Table") -> Self:
+        """The table with another's rows below its own."""
+        parts = ("x", "y", "tracks", "groups")
+        both: dict[str, Any] = {p: np.concatenate([getattr(self, p), getattr(other, p)]) for p in parts}
+        return attrs.evolve(self, **both)
 
     def extended(self, columns: Array, features: tuple[Feature, ...]) -> Self:
         """The table with more columns on its right."""

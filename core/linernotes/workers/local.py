@@ -71,7 +71,9 @@ class LocalWorkers(Executor):
     """An executor over lanes. Processes start when first needed, and are kept for the next call."""
 
     def __init__(self, count: int) -> None:
-        self._tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any], float | None]] = queue.SimpleQueue()
+        self._tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any], float | None]] = (
+            queue.SimpleQueue()
+        )
         self._lanes = [Lane() for _ in range(count)]
         # Last in, first out: a small job reuses a warm process instead of starting another.
         self._idle: queue.LifoQueue[Lane] = queue.LifoQueue()

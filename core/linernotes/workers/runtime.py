@@ -96,7 +96,11 @@ class Runtime:
         from rich import progress
         from rich.console import Console
 
-        columns = (progress.TextColumn(label, markup=False), progress.BarColumn(), progress.MofNCompleteColumn())
+        columns = (
+            progress.TextColumn(label, markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+        )
         with progress.Progress(
             *columns,
             progress.TimeRemainingColumn(elapsed_when_finished=True),

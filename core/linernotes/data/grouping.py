@@ -1,0 +1,76 @@
+"""Which tracks must stay on one side of every split."""
+
+import os
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+import numpy as np
+
+from linernotes.data.columns import find, with_role
+from linernotes.data.embedded import field_name, read_embedded
+from linernotes.data.labels import folded
+from linernotes.errors import unknown
+from linernotes.interfaces.rows import Array
+
+# Fewer artists than this cannot fill the folds.
+ENOUGH_GROUPS = 5
+
+
+def choose_groups(
+    asked: str | None,
+    columns: Mapping[str, Sequence[str]],
+    paths: Sequence[str],
+    audio: bool,
+    note: Callable[[str], None],
+    use_cache: bool,
+) -> tuple[list[str], str]:
+    """Each row's group name (empty for a track on its own), and in words how they were chosen."""
+    embedded: list[dict[str, str]] = []
+
+    def tag(name: str) -> list[str]:
+        embedded[:] = embedded or read_embedded(paths, use_cache)
+        return [folded(tags.get(name, "")) for tags in embedded]
+
+    if asked and (column := find(list(columns), asked)):
+        return list(map(folded, columns[column])), f"the column '{column}'"
+    if asked == "folder" and paths:
+        return [os.path.dirname(path) for path in paths], "folder"
+    if asked and audio:
+        return tag(field_name(asked)), f"the embedded {field_name(asked)}"
+    if asked:
+        raise unknown("group column", asked, columns)
+    if column := with_role(list(columns), "group"):
+        return list(map(folded, columns[column])), f"the column '{column}'"
+    few: tuple[list[str], str] | None = None
+    for kind in ("artist", "album"):
+        column = with_role(list(columns), kind)
+        for source in [*filter(None, [column]), *([None] if audio else [])]:
+            names = list(map(folded, columns[source])) if source else tag(kind)
+            found = names, f"the column '{source}'" if source else f"the embedded {kind}"
+            count = len(set(names) - {""})
+            if count and count + names.count("") >= ENOUGH_GROUPS:
+                if few:
+                    note(
+                        f"There are too few artists to keep them apart, so tracks are grouped by {found[1]}."
+                    )
+                return found
+            if count > 1 and not few:
+                few = found
+    return few or ([], "")
+
+
+def merge_groups(count: int, *keys: Sequence[Hashable]) -> Array:
+    """A number for each track, shared by those that any one of the keys links. An empty key links none."""
+    parent = list(range(count))
+
+    def root(i: int) -> int:
+        while parent[i] != i:
+            parent[i] = i = parent[parent[i]]
+        return i
+
+    for values in keys:
+        first: dict[Hashable, int] = {}
+        for i, value in enumerate(values):
+            if value:
+                low, high = sorted((root(i), root(first.setdefault(value, i))))
+                parent[high] = low
+    return np.unique([root(i) for i in range(count)], return_inverse=True)[1]

@@ -1,0 +1,225 @@
+"""Turning each form of SOURCE into a dataset."""
+
+import logging
+import os
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from linernotes.audio.files import AUDIO_SUFFIXES, audio_files
+from linernotes.data import columns as names
+from linernotes.data.dataset import Dataset, task_of
+from linernotes.data.embedded import field_name, read_embedded
+from linernotes.data.grouping import choose_groups
+from linernotes.data.labels import folded, tag_matrix
+from linernotes.data.paths import Resolver, match_paths
+from linernotes.data.tables import cells, read_table
+from linernotes.data.targets import feature_columns, row_tags, target_columns
+from linernotes.errors import LinernotesError, some
+
+log = logging.getLogger("linernotes")
+
+PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
+    ("validation", "valid", "val", "dev"), "validation"
+)
+
+
+@attrs.frozen
+class Request:
+    """The arguments of `Dataset.load`."""
+
+    source: Path
+    target: str | Sequence[str] | None = None
+    features: str | Sequence[str] | None = None
+    labels: str | Path | None = None
+    audio: str | Path | None = None
+    group: str | None = None
+    keep_untagged: bool = False
+    encoding: str | None = None
+    cache: bool = True
+
+    def read(self, path: str | Path) -> pd.DataFrame:
+        targets = [self.target] if isinstance(self.target, str) else self.target or ()
+        return read_table(path, text=[*targets, *filter(None, [self.group])], encoding=self.encoding)
+
+
+def path_column(frame: pd.DataFrame) -> str | None:
+    """`track` counts where its cells are the names of audio files and the table holds no features."""
+    columns = list(frame.columns)
+    if found := names.with_role(columns, *names.PATHS):
+        return found
+    track = names.with_role(columns, "track")
+    if track and not any(pd.api.types.is_float_dtype(frame[c]) and frame[c].notna().any() for c in columns):
+        return track if os.path.splitext(cells(frame[track])[0])[1].lower() in AUDIO_SUFFIXES else None
+    return None
+
+
+def row_names(frame: pd.DataFrame) -> list[str]:
+    column = names.with_role(list(frame.columns), *names.NAMES)
+    written = cells(frame[column]) if column else [""] * len(frame)
+    return [name or f"row {number}" for name, number in zip(written, frame.index)]
+
+
+def load(request: Request) -> Dataset:
+    notes: list[str] = []
+
+    def note(text: str) -> None:
+        notes.append(text)
+        log.warning("%s", text)
+
+    source = request.source
+    if not source.exists():
+        raise LinernotesError(f"There is no folder or file called {source}.")
+    if source.is_dir() and request.labels:
+        request = attrs.evolve(request, source=Path(request.labels), audio=source, labels=None)
+        source = request.source
+    frame = _folder(request) if source.is_dir() else request.read(source)
+    located = path_column(frame)
+    audio = bool(located) and not (request.features or names.written_by_extract(list(frame.columns)))
+    if request.labels:
+        frame, targets, tags = _joined(frame, request, Path(request.labels))
+    else:
+        targets = ["label"] if source.is_dir() else target_columns(frame, request.target)
+        tags = row_tags(frame, targets)
+    if request.keep_untagged:
+        tags = [row or [] for row in tags]
+    labelled = [i for i, row in enumerate(tags) if row is not None]
+    y, tag_names = tag_matrix([row or [] for row in tags], note)
+    written = row_names(frame)
+    resolve = Resolver(str(request.audio or (source if source.is_dir() else source.parent)))
+    paths = [resolve(cell) if cell else "" for cell in cells(frame[located])] if located else []
+    data = Dataset(names=tuple(written), y=y, tags=tag_names, task="multilabel", paths=tuple(paths))
+    keys: Sequence[Hashable] = [os.path.realpath(path) if path else i for i, path in enumerate(paths)]
+    if not audio:
+        taken = [*targets, *filter(None, [request.group and names.find(list(frame.columns), request.group)])]
+        kept, aside = feature_columns(frame, request.features, taken, y, note)
+        x = np.column_stack(list(kept.values()))
+        data = attrs.evolve(data, x=x, columns=tuple(kept), set_aside=aside)
+        keys = [(name, hash(row.tobytes())) for name, row in zip(written, x)]
+    data = _partitioned(_grouped(data, frame, request, audio, note), frame, labelled)
+    unlabelled = len(set(keys) - {keys[i] for i in labelled})
+    if unlabelled:
+        note(
+            f"{unlabelled} of the tracks are not labelled yet, and are left out; --keep-untagged keeps them."
+        )
+    data = _merged(data, keys, labelled)
+    missing = {
+        name: "no such file"
+        for name, path in zip(data.names, data.paths)
+        if audio and not os.path.exists(path)
+    }
+    if missing and len(missing) == len(set(data.names)):
+        raise LinernotesError(
+            f"None of the audio files is in {resolve.base}: looked for {some(missing, 3)}. Name their folder "
+            "with --audio, or name the feature columns with --features if this is a feature table."
+        )
+    if missing:
+        data = data.take([i for i, name in enumerate(data.names) if name not in missing])
+    if not data.y.any():
+        raise LinernotesError(f"No track in {source} has a label in {some(targets)}.")
+    return attrs.evolve(
+        data,
+        task=task_of(data.y),
+        paths=data.paths if audio else (),
+        missing=missing,
+        unlabelled=unlabelled,
+        notes=tuple(notes),
+    )
+
+
+def _folder(request: Request) -> pd.DataFrame:
+    """A folder's files, labelled by their first subfolder or by the embedded tag that `target` names."""
+    found = list(audio_files(str(request.source)))
+    if not found:
+        raise LinernotesError(f"There are no audio files in {request.source}.")
+    relative = [Path(path).relative_to(request.source) for path in found]
+    labels = [path.parts[0] if len(path.parts) > 1 else "" for path in relative]
+    if request.target and request.target != "folder":
+        field = field_name(request.target if isinstance(request.target, str) else request.target[0])
+        labels = [tags.get(field, "") for tags in read_embedded(found, request.cache)]
+        if not any(labels):
+            raise LinernotesError(f"No file in {request.source} has an embedded {field}.")
+    elif not any(labels):
+        raise LinernotesError(
+            f"{request.source} has no subfolders to take labels from. Put each label's tracks in a subfolder, "
+            "or train from embedded tags with --target genre or --target mood."
+        )
+    return pd.DataFrame({"path": list(map(str, relative)), "label": labels}, dtype=object)
+
+
+def _joined(
+    frame: pd.DataFrame, request: Request, file: Path
+) -> tuple[pd.DataFrame, list[str], list[list[str] | None]]:
+    """A feature table with the labels, groups and folds of a label file."""
+    labels = request.read(file)
+    if not all(names.with_role(list(table.columns), *names.NAMES) for table in (frame, labels)):
+        raise LinernotesError("To join --labels to a table, both need a path column.")
+    matches = match_paths(row_names(frame), row_names(labels), str(request.audio or file.parent))
+    if not any(matches):
+        raise LinernotesError(
+            f"No path in {file} (such as {row_names(labels)[0]}) is in the table (such as {row_names(frame)[0]})."
+        )
+    targets = target_columns(labels, request.target)
+    own = row_tags(labels, targets)
+    found = [[row for i in match if (row := own[i]) is not None] for match in matches]
+    # A track that the label file does not mention is unknown, whatever --keep-untagged says of empty cells.
+    rows = [i for i, match in enumerate(matches) if match]
+    if len(rows) < len(matches):
+        log.warning("%d of the table's rows are not in %s, and are left out.", len(matches) - len(rows), file)
+    extra = {
+        column: np.array(cells(labels[column]), object)[[matches[i][0] for i in rows]]
+        for column in labels.columns
+        if names.role(column) in names.RESERVED - set(names.NAMES)
+        or names.plain(column) == names.plain(request.group or "")
+    }
+    joined = frame.iloc[rows].drop(columns=list(extra), errors="ignore")
+    joined = pd.concat([joined, pd.DataFrame(extra, index=joined.index)], axis=1)
+    return joined, targets, [[tag for row in found[i] for tag in row] if found[i] else None for i in rows]
+
+
+def _grouped(
+    data: Dataset, frame: pd.DataFrame, request: Request, audio: bool, note: Callable[[str], None]
+) -> Dataset:
+    asked = request.group and names.find(list(frame.columns), request.group)
+    wanted = [c for c in frame.columns if c == asked or names.role(c) in ("group", "artist", "album")]
+    if request.group and not (asked or audio or request.group == "folder"):
+        names.select(list(frame.columns), request.group)
+    columns = {column: cells(frame[column]) for column in wanted}
+    groups, grouping = choose_groups(request.group, columns, data.paths, audio, note, request.cache)
+    return attrs.evolve(data, groups=tuple(groups), grouping=grouping)
+
+
+def _partitioned(data: Dataset, frame: pd.DataFrame, labelled: Sequence[int]) -> Dataset:
+    column = names.with_role(list(frame.columns), "fold", "split")
+    values = [folded(cell) for cell in cells(frame[column])] if column else []
+    used = {values[i] for i in labelled} if column else set()
+    if not used - {""}:
+        return data
+    if "" in used:
+        row = frame.index[next(i for i in labelled if not values[i])]
+        raise LinernotesError(f"Row {row} has a label but no {column}. Fill the column in, or remove it.")
+    if used <= PARTS.keys() or (names.role(column or "") == "split" and used & PARTS.keys()):
+        if wrong := used - PARTS.keys():
+            raise LinernotesError(
+                f"The column '{column}' takes train, validation and test, not {some(sorted(wrong))}."
+            )
+        return attrs.evolve(data, split=tuple(PARTS.get(value, "") for value in values))
+    return attrs.evolve(data, folds=tuple(values))
+
+
+def _merged(data: Dataset, keys: Sequence[Hashable], labelled: Sequence[int]) -> Dataset:
+    """The labelled tracks, with the tags of a track's several rows together."""
+    first: dict[Hashable, int] = {}
+    y, parts = data.y.copy(), data.folds or data.split
+    for i in labelled:
+        if (own := first.setdefault(keys[i], i)) != i:
+            y[own] |= y[i]
+            if parts and parts[own] != parts[i]:
+                raise LinernotesError(
+                    f"{data.names[i]} is in two parts of the partition: {parts[own]} and {parts[i]}."
+                )
+    merged = attrs.evolve(data, y=y)
+    return merged if len(first) == len(data) else merged.take(list(first.values()))

@@ -1,0 +1,70 @@
+"""Finding the files that a table's paths mean."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+from linernotes.errors import LinernotesError, some
+
+
+def _parts(written: str) -> list[str]:
+    return [
+        part
+        for part in unicodedata.normalize("NFC", written).replace("\\", "/").split("/")
+        if part not in ("", ".")
+    ]
+
+
+class Resolver:
+    """Paths relative to a folder, whatever their slashes and their Unicode form."""
+
+    def __init__(self, base: str) -> None:
+        self.base = os.path.abspath(base)
+        self._listings: dict[str, dict[str, str]] = {}
+
+    def __call__(self, written: str) -> str:
+        """An absolute path, which names no file if there is none."""
+        literal = os.path.normpath(os.path.join(self.base, written))
+        if os.path.exists(literal):
+            return literal
+        path = os.sep if written.startswith(("/", "\\")) else self.base
+        for part in _parts(written):
+            path = os.path.join(path, self._listing(path).get(part, part))
+        return os.path.normpath(path)
+
+    def _listing(self, folder: str) -> dict[str, str]:
+        if folder not in self._listings:
+            names = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
+            self._listings[folder] = {unicodedata.normalize("NFC", name): name for name in names}
+        return self._listings[folder]
+
+
+def match_paths(wanted: Sequence[str], offered: Sequence[str], base: str) -> list[list[int]]:
+    """For each wanted path, the offered ones (relative to `base`) that mean the same file.
+
+    Two tables are often relative to different folders, so one path may be the end of the other.
+    """
+    by_name = defaultdict(list)
+    for position, path in enumerate(offered):
+        if parts := _parts(path):
+            by_name[parts[-1]].append((position, parts, _parts(os.path.abspath(os.path.join(base, *parts)))))
+    matches, owners = [], defaultdict(set)
+    for path in wanted:
+        parts, whole = _parts(path), _parts(os.path.abspath(path))
+        candidates = by_name.get(parts[-1], []) if parts else []
+        found = [i for i, own, absolute in candidates if own == parts or absolute in (parts, whole)] or [
+            i for i, own, _ in candidates if all(a == b for a, b in zip(reversed(own), reversed(parts)))
+        ]
+        if len(spellings := {"/".join(_parts(offered[i])) for i in found}) > 1:
+            raise LinernotesError(
+                f"The path {path} could be any of {some(sorted(spellings))}. Give full paths."
+            )
+        for i in found:
+            owners[i].add("/".join(parts))
+            if len(owners[i]) > 1:
+                raise LinernotesError(
+                    f"The label for {offered[i]} fits {some(sorted(owners[i]))}. Give full paths."
+                )
+        matches.append(found)
+    return matches

@@ -1,0 +1,111 @@
+"""What the core lends a stage while it fits: the seed, inner splits, the scorer and the workers."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+
+from linernotes.errors import LinernotesError
+from linernotes.evaluation.metrics import Score, pooled, score
+from linernotes.interfaces.classifier import Classifier
+from linernotes.interfaces.rows import Array, Prepared, Rows, Table
+from linernotes.pipeline.partial import Partial, learnable, with_tags
+from linernotes.workers.runtime import Runtime
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# From this many rows on, one held-out part measures well enough.
+ONE_SPLIT_ROWS = 20_000
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Context:
+    """Everything here comes from the training rows; a test row never reaches it.
+
+    `classifier` is the pipeline's. `valid` and `valid_items` are the validation rows of a pipeline with
+    `validation="holdout"`, and of a tuning trial. `reference` gives a learned extractor's own tag
+    probabilities from the table's columns, where it has a head. During tuning, `rivals` holds the
+    `analysis` of each predictor of the earlier generations; otherwise it is None.
+    """
+
+    runtime: Runtime = Runtime(jobs=1)
+    classifier: Classifier | None = None
+    metric: str = "auto"
+    valid: Table | None = None
+    valid_items: Prepared | None = None
+    reference: Callable[[Array], Array] | None = None
+    rivals: tuple[Mapping[str, Any], ...] | None = None
+
+    @property
+    def seed(self) -> int:
+        return self.runtime.seed
+
+    @property
+    def threads(self) -> int:
+        """How many threads a library may use: 1 inside a worker."""
+        return self.runtime.cores
+
+    def replace(self, *, seed: int | None = None, **changes: Any) -> "Context":
+        """A copy with another seed or other fields."""
+        runtime = self.runtime if seed is None else attrs.evolve(self.runtime, seed=seed % 2**31)
+        return attrs.evolve(self, **({"runtime": runtime} | changes))
+
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """`function` of each item, on the workers when this fit has them to itself."""
+        return list(self.runtime.map(function, items))
+
+    def folds(self, train: Rows, count: int = 3) -> list[tuple[Array, Array]]:
+        """Positions of grouped inner folds: only one for a long table, and by track for a single group."""
+        folds = train.folds(count, self.seed) or attrs.evolve(train, groups=train.tracks).folds(
+            count, self.seed
+        )
+        if not folds:
+            raise LinernotesError("One track is too few to validate a choice on. Label more tracks.")
+        return folds[:1] if len(train) >= ONE_SPLIT_ROWS else folds
+
+    def splits(self, train: Table, count: int = 3) -> list[tuple[Table, Table]]:
+        """(Training, held-out) tables for making a choice: the validation set, or else inner folds."""
+        if self.valid is not None:
+            return [(train, self.valid)]
+        return [(train.take(fit), train.take(held)) for fit, held in self.folds(train, count)]
+
+    def fit(self, train: Table, classifier: Classifier | None = None, *, final: bool = False) -> Partial:
+        """Fit a classifier, the pipeline's by default, even where a tag is on none or all of the rows."""
+        classifier = classifier or self.classifier
+        if classifier is None:
+            raise LinernotesError("This stage needs a classifier to score its choices, and was given none.")
+        kept = learnable(train)
+        context = self.replace(valid=None if self.valid is None else with_tags(self.valid, kept))
+        method = classifier.fit_final if final else classifier.fit
+        inner = method(with_tags(train, kept), context) if kept.any() else None
+        return Partial(inner, kept, train.y.mean(axis=0), train.task)
+
+    def measure(self, rows: Rows, proba: Array) -> Score:
+        """The score of the rows' probabilities, pooled per track."""
+        return score(pooled(rows.y, rows.tracks), pooled(proba, rows.tracks), rows.task, self.metric)
+
+    def score(
+        self,
+        train: Table,
+        *,
+        change: Callable[[Table], Table] = lambda table: table,
+        classifier: Classifier | None = None,
+        count: int = 3,
+    ) -> Score:
+        """Train on these columns and score: the mean over `splits`, with `change` applied to both sides."""
+        scores = []
+        for fit, held in self.splits(train, count):
+            held = change(held)
+            context = self if self.valid is None else self.replace(valid=held)
+            scores.append(self.measure(held, context.fit(change(fit), classifier).predict_proba(held.x)))
+        return Score.mean(scores)
+
+    def out_of_fold(self, train: Table, classifier: Classifier | None = None, count: int = 3) -> Array:
+        """Each row's probabilities from a fit that did not see its group; NaN for a row never held out."""
+        proba = np.full(train.y.shape, np.nan)
+        context = self.replace(valid=None)
+        for fit, held in self.folds(train, count):
+            proba[held] = context.fit(train.take(fit), classifier).predict_proba(train.x[held])
+        return proba

@@ -1,0 +1,153 @@
+"""Reading a model. Nothing in the file is run: it holds names, numbers and text."""
+
+import os
+import zipfile
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from linernotes.errors import LinernotesError, ModelFileError, describe, some
+from linernotes.evaluation.results import Evaluation
+from linernotes.explain.memory import Memory
+from linernotes.interfaces.component import Component
+from linernotes.interfaces.extractor import Seen
+from linernotes.interfaces.rows import Feature
+from linernotes.pipeline.config import STAGES
+from linernotes.pipeline.material import Layout
+from linernotes.pipeline.model import Model
+from linernotes.pipeline.partial import Partial
+from linernotes.pipeline.pipeline import Pipeline
+from linernotes.pipeline.scaling import Scaler
+from linernotes.pipeline.stages import Columns, Stages
+from linernotes.registry import Registry, installed
+from linernotes.storage.archive import unpacked
+from linernotes.storage.saving import FORMAT_VERSION
+from linernotes.stored import load_arrays, load_json, subfolder
+
+# The components given for a model serve the models inside it too.
+_outer: ContextVar[Registry | None] = ContextVar("registry", default=None)
+
+
+def load(
+    path: str | os.PathLike[str],
+    components: Iterable[Component | type[Component]] = (),
+    *,
+    registry: Registry | None = None,
+) -> Model:
+    """The model in a file. `components` are those that it uses and no installed plugin registers."""
+    from linernotes.adapters import SklearnClassifier
+
+    registry = (registry or _outer.get() or installed()).including([SklearnClassifier, *components])
+    token = _outer.set(registry)
+    try:
+        if not os.path.isfile(path):
+            raise ModelFileError("there is no such file")
+        with unpacked(path) as folder:
+            return _read(folder, registry)
+    except LinernotesError as error:
+        raise ModelFileError(f"Cannot load {path}: {str(error).rstrip('.')}.") from error
+    except zipfile.BadZipFile as error:
+        raise ModelFileError(
+            f"Cannot load {path}: it is damaged, cut short or not a linernotes model."
+        ) from error
+    except Exception as error:
+        raise ModelFileError(
+            f"Cannot load {path}: it is damaged or unreadable ({describe(error)})."
+        ) from error
+    finally:
+        _outer.reset(token)
+
+
+def _read(folder: Path, registry: Registry) -> Model:
+    manifest = load_json(folder, "manifest")
+    if manifest.get("format") != "linernotes-model":
+        raise ModelFileError("it is not a linernotes model")
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise ModelFileError(
+            f"it has the newer format version {manifest['format_version']}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade with: pip install --upgrade linernotes"
+        )
+    described = manifest["pipeline"]
+    parts = {
+        key: [
+            _component(role, entry, registry).unpack(subfolder(folder, f"components/{key}/{k}"))
+            for k, entry in enumerate(described["stages"][key])
+        ]
+        for key, role in STAGES.items()
+    }
+    pipeline = Pipeline(parts | described["options"], name=described["name"], registry=registry)
+    layout, decisions = Layout(pipeline.extractors), load_arrays(folder, "decisions")
+    columns = Columns(
+        features=tuple(Feature(**f | {"parents": tuple(f.get("parents", ()))}) for f in manifest["features"]),
+        inputs=manifest["inputs"],
+        encoders=tuple(
+            each.load(subfolder(folder, f"encoders/{k}")) for k, each in enumerate(layout.learned)
+        ),
+        scaler=Scaler(**load_arrays(folder, "scaler")),
+        transforms=tuple(
+            (each.load(subfolder(folder, f"transforms/{k}")), Scaler(**load_arrays(folder, f"scaler-{k}")))
+            for k, each in enumerate(pipeline.constructors)
+        ),
+        weights=decisions["weights"],
+    )
+    offered = {feature.name for feature in layout.features()}
+    if pipeline.extractors and (
+        gone := [f.name for f in columns.features[: columns.inputs] if f.name not in offered]
+    ):
+        raise ModelFileError(f"its extractors no longer give the features {some(gone)}")
+    inner = pipeline.classifier.load(subfolder(folder, "predictor"))
+    training, sample = load_json(folder, "training"), load_arrays(folder, "training")
+    model = Model(
+        pipeline=pipeline,
+        tags=tuple(map(str, manifest["tags"])),
+        task=manifest["task"],
+        stages=Stages(
+            columns=columns,
+            predictor=Partial(inner, decisions["learned"], decisions["shares"], manifest["task"]),
+            thresholds=decisions["thresholds"],
+            analysis=load_json(folder, "analysis"),
+        ),
+        memory=Memory(sample["x"], sample["y"], tuple(training["names"]), float(sample["reach"])),
+        seen=Seen(frozenset(training["fingerprints"]), frozenset(training["groups"])),
+        tracks=manifest["tracks"],
+        evaluation=manifest["evaluation"] and Evaluation(**manifest["evaluation"]),
+        failures=manifest["failures"],
+    )
+    _try_out(model)
+    return model
+
+
+def _component(role: str, entry: Mapping[str, Any], registry: Registry) -> Any:
+    name, package = entry["name"], entry["package"]
+    if name not in registry.names(role) and package != "linernotes":
+        remedy = f"Install {package}" if package else "Pass it in Python: ln.load(path, components=[...])"
+        failed = "".join(
+            f" ({e.package} failed to load: {e.item})" for e in registry.broken if e.package == package
+        )
+        raise ModelFileError(f"it uses the {role} '{name}', which is not installed{failed}. {remedy}")
+    component = registry.get(role, name)
+    if role == "extractor" and package != "linernotes" and component.version != entry["version"]:
+        raise ModelFileError(
+            f"it was trained with version {entry['version']} of the extractor '{name}', and this is version "
+            f"{component.version}. Use that version, or train again"
+        )
+    return component.configure(**entry["settings"])
+
+
+def _try_out(model: Model) -> None:
+    """Parts that do not fit together should fail now, and not at the first track."""
+    columns = model.stages.columns
+    alone = attrs.evolve(columns, encoders=())
+    scaled = alone.compute(np.zeros((1, len(columns.scaler.fill))))[1]
+    shapes = (scaled.shape[1], len(columns.weights), model.memory.x.shape[1])
+    tags = (
+        model.stages.predict_scaled(scaled).shape[1],
+        len(model.stages.thresholds),
+        model.memory.y.shape[1],
+    )
+    if set(shapes) != {len(columns.features)} or set(tags) != {len(model.tags)}:
+        raise ModelFileError("it is damaged: its parts do not fit together")
