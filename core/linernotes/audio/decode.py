@@ -62,7 +62,7 @@ def blocks(path: str | os.PathLike[str], seconds: float = BLOCK_SECONDS) -> Iter
         check_regular(path)
         with (
             open(path, "rb") as file,
-            av.open(file, "r", container_options=OPEN_OPTIONS, metadata_errors="replace") as container,
+            av.open(file, "r", container_options=OPEN_OPTIONS) as container,
         ):
             if not container.streams.audio:
                 raise AudioError("has no audio stream")
