@@ -39,6 +39,8 @@ from .interfaces.stages import Constructor as Constructor
 from .interfaces.stages import Transform as Transform
 from .interfaces.stages import Weighter as Weighter
 from .interfaces.stages import Weights as Weights
+from .library.outputs import write_features as write_features
+from .library.outputs import write_results as write_results
 from .pipeline.context import Context as Context
 from .pipeline.model import Model as Model
 from .pipeline.pipeline import Pipeline as Pipeline
