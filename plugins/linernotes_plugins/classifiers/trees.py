@@ -1,0 +1,137 @@
+"""Decision trees as plain arrays, whichever library grew them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+import linernotes as ln
+from linernotes_plugins.classifiers.kernels import blocks
+from linernotes_plugins.classifiers.margins import Margins, require
+from linernotes_plugins.classifiers.tree_shap import Paths, leaf_paths
+
+MAX_DEPTH = 64
+
+
+class Grown(NamedTuple):
+    """One tree in a library's own numbering, with its root at 0 and a `left` of -1 at a leaf.
+
+    A row goes left if its value is at most the threshold. `value` is nodes by one tag or by all tags, from
+    the tag `output` on. `cover` is the training weight that reached a node.
+    """
+
+    left: ln.Array
+    right: ln.Array
+    column: ln.Array
+    threshold: ln.Array
+    cover: ln.Array
+    value: ln.Array
+    output: int = 0
+
+
+@attrs.frozen(eq=False)
+class Trees(Margins):
+    """Boosted trees. The roots come first, and then each split's two children, in the order of the splits.
+
+    That order is the whole structure, so no file can describe a cycle. `column` is -1 at a leaf.
+    `threshold` has an entry for each split, `value` for each leaf and `output` for each tree.
+    """
+
+    task: ln.Task
+    columns: int
+    column: ln.Array
+    threshold: ln.Array
+    cover: ln.Array
+    value: ln.Array
+    output: ln.Array
+    bias: ln.Array
+
+    def __attrs_post_init__(self) -> None:
+        flat = (self.column, self.threshold, self.cover, self.output, self.bias)
+        require(all(array.ndim == 1 for array in flat) and self.value.ndim == 2, "shapes")
+        require(self.column.dtype.kind == self.output.dtype.kind == "i", "indices")
+        splits, nodes = np.flatnonzero(self.column >= 0), len(self.column)
+        require(nodes == len(self.output) + 2 * len(splits) == len(self.cover) > 0, "trees")
+        require(len(self.threshold) == len(splits) == nodes - len(self.value), "trees")
+        require(self.column.max() < self.columns and (self.cover > 0).all(), "trees")
+        require(self.output.min() >= 0 and self.output.max() <= len(self.bias) - self.value.shape[1], "tags")
+        reached = len(self.output)
+        for _ in range(MAX_DEPTH):
+            reached = len(self.output) + 2 * int(np.searchsorted(splits, reached))
+        require(reached == nodes, "depth")
+
+    @classmethod
+    def of(cls, grown: Sequence[Grown], train: ln.Table) -> Trees:
+        sizes = [len(tree.left) for tree in grown]
+        level = np.cumsum([0, *sizes[:-1]])
+        shift = np.repeat(level, sizes)
+        left, right, column, threshold, cover, value = map(np.concatenate, list(zip(*grown))[:6])
+        levels = []
+        while len(level):
+            levels.append(level)
+            level = level[left[level] >= 0]
+            level = (np.column_stack([left[level], right[level]]) + shift[level, None]).ravel()
+        order = np.concatenate(levels)
+        split = left[order] >= 0
+        return cls(
+            task=train.task,
+            columns=train.x.shape[1],
+            column=np.where(split, column[order], -1).astype(np.int32),
+            threshold=threshold[order[split]].astype(np.float64),
+            cover=np.maximum(cover[order], 1e-12).astype(np.float32),
+            value=value[order[~split]].astype(np.float32),
+            output=np.array([tree.output for tree in grown], np.int32),
+            bias=np.zeros(len(train.tags)),
+        )
+
+    @property
+    def method(self) -> str:
+        return "TreeSHAP"
+
+    @cached_property
+    def _splits_before(self) -> ln.Array:
+        return np.cumsum(self.column >= 0) - (self.column >= 0)
+
+    @cached_property
+    def _paths(self) -> list[Paths]:
+        return leaf_paths(self.column, self.threshold, self.cover, self.value, self.output)
+
+    def margins(self, x: ln.Array) -> ln.Array:
+        require(x.shape[1] == self.columns, "columns")
+        trees, width, before = len(self.output), self.value.shape[1], self._splits_before
+        result = np.tile(self.bias, (len(x), 1))
+        for part in blocks(len(x), 8 * trees * width):
+            rows = x[part].astype(np.float32)
+            node = np.tile(np.arange(trees), len(rows))
+            moving = np.flatnonzero(self.column[node] >= 0)
+            while len(moving):
+                at = node[moving]
+                right = rows[moving // trees, self.column[at]] > self.threshold[before[at]]
+                node[moving] = at = trees + 2 * before[at] + right
+                moving = moving[self.column[at] >= 0]
+            values = self.value[node - before[node]].reshape(len(rows), trees, width)
+            for tag in np.unique(self.output):
+                result[part, tag : tag + width] += values[:, self.output == tag].sum(axis=1, dtype=np.float64)
+        return result
+
+    def parts(self, x: ln.Array) -> tuple[ln.Array, ln.Array]:
+        values, base = np.zeros((len(x), len(self.bias), self.columns)), self.bias.copy()
+        for paths in self._paths:
+            paths.add(x.astype(np.float32), values, base)
+        return values, base
+
+
+@attrs.frozen(eq=False)
+class Votes(Trees):
+    """Trees whose leaves add up to probabilities, not to log-odds."""
+
+    def predict_proba(self, x: ln.Array) -> ln.Array:
+        return np.clip(self.margins(x), 0, 1)
+
+    def attribute(self, x: ln.Array) -> ln.Attribution:
+        values, base = self.parts(x)
+        return ln.Attribution(values, np.tile(base, (len(x), 1)), "probability", self.method)

@@ -1,0 +1,110 @@
+"""Gradient-boosted trees, grown by XGBoost."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import attrs
+import numpy as np
+from attrs.validators import ge, gt, le, optional
+
+import linernotes as ln
+from linernotes_plugins.classifiers.trees import MAX_DEPTH, Grown, Trees
+
+# Trees, depth and rate, as the composite-features paper sets them.
+PUBLISHED = {"multiclass": (100, 2, 0.3), "multilabel": (70, 3, 0.1)}
+
+
+@attrs.frozen(kw_only=True)
+class XGBoost(ln.Classifier):
+    """Gradient-boosted trees (XGBoost), with exact TreeSHAP reasons.
+
+    `trees`, `depth` and `rate` default to 100, 2 and 0.3 for a single-label task, and to 70, 3 and 0.1 for
+    a multi-label one. `subsample` and `colsample` are the shares of rows and columns that a tree sees,
+    `gamma` the least gain of a split, `min_child_weight` the least Hessian of a leaf, `l2` its penalty.
+    """
+
+    name: ClassVar[str] = "xgboost"
+    requires: ClassVar[tuple[str, ...]] = ("xgboost",)
+
+    trees: int | None = attrs.field(default=None, validator=optional(ge(1)))
+    depth: int | None = attrs.field(default=None, validator=optional([ge(1), le(MAX_DEPTH)]))
+    rate: float | None = attrs.field(default=None, validator=optional([gt(0), le(1)]))
+    subsample: float = attrs.field(default=1.0, validator=[gt(0), le(1)])
+    colsample: float = attrs.field(default=1.0, validator=[gt(0), le(1)])
+    gamma: float = attrs.field(default=0.0, validator=ge(0))
+    min_child_weight: float = attrs.field(default=1.0, validator=ge(0))
+    l2: float = attrs.field(default=1.0, validator=ge(0))
+
+    @property
+    def kind(self) -> Literal["trees"]:
+        return "trees"
+
+    def search_space(self) -> Mapping[str, ln.Range | ln.Choice]:
+        return {
+            "trees": ln.Range(50, 400, log=True, integer=True),
+            "depth": ln.Range(2, 6, integer=True),
+            "rate": ln.Range(0.02, 0.3, log=True),
+            "subsample": ln.Range(0.5, 1),
+            "colsample": ln.Range(0.1, 1, log=True),
+            "min_child_weight": ln.Range(0.5, 8, log=True),
+        }
+
+    def booster(self, train: ln.Table, context: ln.Context) -> Any:
+        """XGBoost's own model. For a single-label task with two tags, it scores the second alone."""
+        import xgboost
+
+        trees, depth, rate = PUBLISHED[train.task]
+        options: dict[str, Any] = {
+            "objective": "binary:logistic",
+            "max_depth": self.depth or depth,
+            "eta": self.rate or rate,
+            "subsample": self.subsample,
+            "colsample_bytree": self.colsample,
+            "gamma": self.gamma,
+            "min_child_weight": self.min_child_weight,
+            "lambda": self.l2,
+            "seed": context.seed,
+            "nthread": context.threads,
+        }
+        if train.task == "multiclass" and len(train.tags) > 2:
+            options |= {"objective": "multi:softprob", "num_class": len(train.tags)}
+        labels = train.classes if train.task == "multiclass" else train.y
+        rows = xgboost.QuantileDMatrix(train.x, labels, nthread=context.threads)
+        return xgboost.train(options, rows, self.trees or trees)
+
+    def fit(self, train: ln.Table, context: ln.Context) -> Trees:
+        booster = self.booster(train, context)
+        model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
+        margins = np.ravel(booster.inplace_predict(train.x[:1], predict_type="margin"))
+        first = len(train.tags) - len(margins)
+        trees = Trees.of(
+            [_grown(t, first + tag) for t, tag in zip(model["trees"], model["tree_info"])], train
+        )
+        # Releases store the intercept in different ways; what the trees leave unexplained is the same in all.
+        return attrs.evolve(trees, bias=np.append(np.zeros(first), margins) - trees.margins(train.x[:1])[0])
+
+    def load(self, folder: Path) -> Trees:
+        return Trees.load(folder)
+
+
+def _grown(tree: Mapping[str, Any], output: int) -> Grown:
+    # One list holds both thresholds and leaf values. XGBoost sends a row left when it is strictly below.
+    numbers = np.array(tree["split_conditions"], np.float32)
+    return Grown(
+        left=np.array(tree["left_children"]),
+        right=np.array(tree["right_children"]),
+        column=np.array(tree["split_indices"]),
+        threshold=np.nextafter(numbers, np.float32(-np.inf)),
+        cover=np.array(tree["sum_hessian"]),
+        value=numbers[:, None],
+        output=output,
+    )
+
+
+@ln.hookimpl
+def linernotes_register(registry: ln.Registry) -> None:
+    registry.add(XGBoost)
