@@ -1,0 +1,12 @@
+"""Note networks: which notes follow which, as a graph, and what its shape says about the music."""
+
+import linernotes as ln
+from linernotes_plugins.extractors.note_network.analyses import measure_use, threshold_scores
+from linernotes_plugins.extractors.note_network.extractor import NoteNetwork
+
+__all__ = ["NoteNetwork", "measure_use", "threshold_scores"]
+
+
+@ln.hookimpl
+def linernotes_register(registry: ln.Registry) -> None:
+    registry.add(NoteNetwork)
