@@ -1,3 +1,4 @@
+from . import limits as limits
 from .adapters import SklearnClassifier as SklearnClassifier
 from .atomic import check_writable as check_writable
 from .atomic import replacing as replacing
@@ -7,6 +8,7 @@ from .errors import AudioError as AudioError
 from .errors import LinernotesError as LinernotesError
 from .errors import ModelFileError as ModelFileError
 from .evaluation.metrics import Score as Score
+from .evaluation.metrics import log_loss as log_loss
 from .evaluation.results import Evaluation as Evaluation
 from .features.cache import file_digest as file_digest
 from .hookspecs import hookimpl as hookimpl
@@ -41,9 +43,15 @@ from .interfaces.stages import Weighter as Weighter
 from .interfaces.stages import Weights as Weights
 from .library.outputs import write_features as write_features
 from .library.outputs import write_results as write_results
+from .library.plans import TagPlan as TagPlan
+from .library.plans import Written as Written
+from .library.plans import plan_tags as plan_tags
+from .library.plans import plan_undo as plan_undo
+from .library.records import Change as Change
 from .pipeline.context import Context as Context
 from .pipeline.model import Model as Model
 from .pipeline.pipeline import Pipeline as Pipeline
+from .pipeline.scaling import Scaler as Scaler
 from .pipeline.training import evaluate as evaluate
 from .pipeline.training import train as train
 from .registry import Command as Command

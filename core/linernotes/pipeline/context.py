@@ -7,10 +7,11 @@ import attrs
 import numpy as np
 
 from linernotes.errors import LinernotesError
-from linernotes.evaluation.metrics import Score, pooled, score
+from linernotes.evaluation.metrics import Score, areas, decide, f1_scores, measures, pooled, score
 from linernotes.interfaces.classifier import Classifier
 from linernotes.interfaces.rows import Array, Prepared, Rows, Table
 from linernotes.pipeline.partial import Partial, learnable, with_tags
+from linernotes.pipeline.scaling import Scaler
 from linernotes.workers.runtime import Runtime
 
 T = TypeVar("T")
@@ -27,7 +28,8 @@ class Context:
     `classifier` is the pipeline's. `valid` and `valid_items` are the validation rows of a pipeline with
     `validation="holdout"`, and of a tuning trial. `reference` gives a learned extractor's own tag
     probabilities from the table's columns, where it has a head. During tuning, `rivals` holds the
-    `analysis` of each predictor of the earlier generations; otherwise it is None.
+    `analysis` of each predictor of the earlier generations; otherwise it is None. `scalers` are those that
+    scaled the table's columns, from left to right; a constructor finds their own units there.
     """
 
     runtime: Runtime = Runtime(jobs=1)
@@ -37,6 +39,7 @@ class Context:
     valid_items: Prepared | None = None
     reference: Callable[[Array], Array] | None = None
     rivals: tuple[Mapping[str, Any], ...] | None = None
+    scalers: tuple[Scaler, ...] = ()
 
     @property
     def seed(self) -> int:
@@ -85,6 +88,31 @@ class Context:
     def measure(self, rows: Rows, proba: Array) -> Score:
         """The score of the rows' probabilities, pooled per track."""
         return score(pooled(rows.y, rows.tracks), pooled(proba, rows.tracks), rows.task, self.metric)
+
+    def measure_tags(self, rows: Rows, proba: Array) -> Array:
+        """Each tag's F1, or its ROC-AUC for a multi-label task, which has no thresholds yet; NaN for none."""
+        y, proba = pooled(rows.y, rows.tracks), pooled(proba, rows.tracks)
+        if rows.task == "multilabel":
+            return areas(y, proba, np.ones((1, len(y))))[0][0]
+        return f1_scores(y, decide(proba, rows.task), np.ones((1, len(y))))[0]
+
+    def resampled(self, rows: Rows, proba: Array, draws: int = 2000) -> Array:
+        """Accuracy, or ROC-AUC for a multi-label task, in each draw of a stratified bootstrap of the tracks.
+
+        A track's stratum is its rarest tag. The draws depend on the seed and the rows alone, so two sets
+        of probabilities can be compared draw by draw.
+        """
+        y, proba = pooled(rows.y, rows.tracks), pooled(proba, rows.tracks)
+        strata = np.where(y.any(axis=1), np.where(y, y.sum(axis=0), np.inf).argmin(axis=1), -1)
+        random, weights = np.random.default_rng(self.seed), np.zeros((draws, len(y)))
+        for stratum in np.unique(strata):
+            members = np.flatnonzero(strata == stratum)
+            picks = random.integers(len(members), size=(draws, len(members)))
+            np.add.at(weights, (np.arange(draws)[:, None], members[picks]), 1)
+        chosen = decide(proba, rows.task)
+        if rows.task == "multiclass":
+            return weights @ (y * chosen).any(axis=1) / len(y)
+        return np.nan_to_num(measures(y, proba, chosen, rows.task, weights)["roc_auc"], nan=0.5)
 
     def score(
         self,

@@ -168,7 +168,8 @@ class _Reference:
 
 
 def _construct(constructor: Constructor, state: _State, scaling: str) -> _State:
-    transform = constructor.fit(state.train, state.context)
+    scalers = (state.columns.scaler, *(scaler for _, scaler in state.columns.transforms))
+    transform = constructor.fit(state.train, state.context.replace(scalers=scalers))
     features = tuple(attrs.evolve(f, family=f.family or constructor.name) for f in transform.features())
     added = transform.apply(state.train.x) if features else np.zeros((len(state.train), 0))
     if added.shape != (len(state.train), len(features)):
