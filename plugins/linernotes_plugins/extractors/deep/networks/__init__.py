@@ -1,0 +1,1 @@
+"""The torch modules. Importing any of them imports torch, so import them inside a function."""
