@@ -114,6 +114,12 @@ class Score:
     def mean(cls, scores: Sequence["Score"]) -> "Score":
         return cls(*np.mean([attrs.astuple(each) for each in scores], axis=0).tolist())
 
+    def plain(self, metric: str, task: Task) -> float:
+        """The metric without the tie-break, for a stage that breaks ties in its own way."""
+        if metric == "auto":
+            metric = "accuracy" if task == "multiclass" else "roc_auc"
+        return -self.log_loss if metric == "log_loss" else getattr(self, metric)
+
 
 def score(y: Array, proba: Array, task: Task, metric: str = "auto") -> Score:
     """The metric "auto" is accuracy for a single-label task and ROC-AUC for a multi-label one."""
@@ -125,6 +131,5 @@ def score(y: Array, proba: Array, task: Task, metric: str = "auto") -> Score:
         "roc_auc": float(np.nan_to_num(found["roc_auc"], nan=0.5)),
     }
     loss = float(log_loss(y, proba, task).mean())
-    if metric == "auto":
-        metric = "accuracy" if task == "multiclass" else "roc_auc"
-    return Score(-loss if metric == "log_loss" else values[metric] - 1e-7 * loss, **values, log_loss=loss)
+    result = Score(0.0, **values, log_loss=loss)
+    return attrs.evolve(result, value=result.plain(metric, task) - 1e-7 * loss * (metric != "log_loss"))

@@ -1,0 +1,11 @@
+"""GA, PSO and ES with the settings of the SHAP-guided optimisation paper, and random search as the control."""
+
+import linernotes as ln
+from linernotes_plugins.optimizers.evolutionary import EvolutionStrategy, Genetic, ParticleSwarm
+from linernotes_plugins.optimizers.random_search import RandomSearch
+
+
+@ln.hookimpl
+def linernotes_register(registry: ln.Registry) -> None:
+    for optimizer in (Genetic, ParticleSwarm, EvolutionStrategy, RandomSearch):
+        registry.add(optimizer)
