@@ -4,12 +4,15 @@ from .atomic import check_writable as check_writable
 from .atomic import replacing as replacing
 from .audio.signal import Audio as Audio
 from .data.dataset import Dataset as Dataset
+from .data.ratings import Ratings as Ratings
 from .errors import AudioError as AudioError
 from .errors import LinernotesError as LinernotesError
 from .errors import ModelFileError as ModelFileError
+from .evaluation.comparison import Comparison as Comparison
 from .evaluation.metrics import Score as Score
 from .evaluation.metrics import log_loss as log_loss
 from .evaluation.results import Evaluation as Evaluation
+from .features.analysis import Heard as Heard
 from .features.cache import file_digest as file_digest
 from .hookspecs import hookimpl as hookimpl
 from .interfaces.classifier import Attribution as Attribution
@@ -48,7 +51,10 @@ from .library.plans import Written as Written
 from .library.plans import plan_tags as plan_tags
 from .library.plans import plan_undo as plan_undo
 from .library.records import Change as Change
+from .pipeline.comparing import compare as compare
 from .pipeline.context import Context as Context
+from .pipeline.extracting import extract as extract
+from .pipeline.extracting import prepare as prepare
 from .pipeline.model import Model as Model
 from .pipeline.pipeline import Pipeline as Pipeline
 from .pipeline.scaling import Scaler as Scaler
@@ -68,6 +74,8 @@ from .stored import load_json as load_json
 from .stored import save_arrays as save_arrays
 from .stored import save_json as save_json
 from .stored import subfolder as subfolder
+from .tagging.tagged import Reason as Reason
+from .tagging.tagged import Tagged as Tagged
 from .transformer import SklearnTransformer as SklearnTransformer
 from .workers.runtime import RunOptions as RunOptions
 from .workers.runtime import Runtime as Runtime

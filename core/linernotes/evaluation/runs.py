@@ -80,12 +80,16 @@ def resume_key(corpus: Corpus, part: Partition) -> str:
 def run_fits(tasks: Sequence[Callable[[], Any]], corpora: Sequence[Corpus], runtime: Runtime) -> list[Any]:
     """The tasks' results. They run one at a time when each can use the cores, or the memory, better itself."""
     pipelines = [corpus.pipeline for corpus in corpora]
-    alone = runtime.scheduler is None and (
-        any(corpus.rows.x.size > SHARED_CELLS for corpus in corpora)
-        or any(extractor.max_workers() for p in pipelines for extractor in Layout(p.extractors).learned)
-        or (len(tasks) < runtime.cores and any(p.optimizers for p in pipelines))
-    )
-    return list((attrs.evolve(runtime, jobs=1) if alone else runtime).map(_call, tasks, "Fitting"))
+    if runtime.scheduler is not None:
+        width, heavy = runtime.executor()[1], False
+    else:
+        width = runtime.cores
+        heavy = any(corpus.rows.x.size > SHARED_CELLS for corpus in corpora) or any(
+            extractor.max_workers() for p in pipelines for extractor in Layout(p.extractors).learned
+        )
+    if heavy or (len(tasks) < width and any(p.optimizers for p in pipelines)):
+        runtime = attrs.evolve(runtime, jobs=1, scheduler=None)
+    return list(runtime.map(_call, tasks, "Fitting"))
 
 
 def _call(task: Callable[[], Any]) -> Any:

@@ -24,6 +24,11 @@ class Heard:
     excerpts: int = 0
     error: str = ""
 
+    @property
+    def item(self) -> Item:
+        """The first extractor's arrays for a whole track."""
+        return self.outputs[0][0]
+
 
 def analyse(audio: Audio, extractors: Sequence[BaseExtractor], segment: float | None) -> Heard:
     outputs: list[list[Item]] = [[] for _ in extractors]

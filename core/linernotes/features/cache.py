@@ -73,6 +73,9 @@ class Cache:
         if not self._full:
             self._execute("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?)", raw, self._today, crc, value)
 
+    def drop(self, key: str) -> None:
+        self._execute("DELETE FROM entries WHERE key = ?", _raw(key))
+
     def of_file(self, path: str, kind: str, read: Callable[[str], Any]) -> Any:
         """`read(path)` as JSON values, remembered for as long as the file stays unchanged."""
         status = os.stat(path)

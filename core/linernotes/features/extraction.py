@@ -47,8 +47,7 @@ def hear(
 ) -> Iterator[Heard]:
     """A result for each path, in order, in memory that does not grow with their number."""
     keys = [extractor_key(extractor, segment) for extractor in extractors]
-    caps = [cap for extractor in extractors if (cap := extractor.max_workers())]
-    executor, width = attrs.evolve(runtime, jobs=min([runtime.cores, *caps])).executor()
+    executor, width = runtime.executor(extractors)
     waiting: deque[_Job] = deque()
     running: dict[Future[Heard], _Job] = {}
 

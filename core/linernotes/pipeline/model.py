@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import attrs
 
 from linernotes.evaluation.results import Evaluation, Shown
+from linernotes.explain.ideas import Ideas
 from linernotes.explain.memory import Memory
 from linernotes.interfaces.classifier import Attribution
 from linernotes.interfaces.extractor import Seen
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 Inputs: TypeAlias = "str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Dataset"
 
 
-@attrs.frozen(kw_only=True, eq=False, repr=False)
+@attrs.frozen(kw_only=True, eq=False, repr=False, slots=False)
 class Model(Shown):
     """`evaluation` is None for a model from `Pipeline.fit`. `failures` are the files left out of training."""
 
@@ -58,6 +60,11 @@ class Model(Shown):
     def analysis(self) -> Mapping[str, Any]:
         """What each stage recorded about its fit, by its name."""
         return self.stages.analysis
+
+    @cached_property
+    def ideas(self) -> Ideas:
+        """The features in the groups that each make one reason."""
+        return Ideas.of(self.features, self.memory.x)
 
     def tag(
         self, inputs: Inputs, *, explain: bool = False, timeline: bool = False, **options: Any

@@ -1,5 +1,6 @@
 """The parts of a report. All their text is shown as text, never as markup."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,14 @@ if TYPE_CHECKING:
 INK = "#1f2329"
 # Each of these reads on both backgrounds.
 COLOURS = ("#3b82c4", "#e07b39", "#3fa37a", "#c75a93", "#8f74cf", "#b99b26", "#4fb0bf", "#8b929b")
+
+# Control characters, those that reverse the text after them, and the bytes of a name that are not text.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """The text with what a terminal would obey, or could not show, written as an escape."""
+    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def style() -> Any:
@@ -66,6 +75,10 @@ class Grid:
             ["–" if v is None else f"{v:.3f}" if isinstance(v, float) else str(v) for v in row]
             for row in self.rows
         ]
+
+    def numeric(self) -> list[bool]:
+        """Which columns hold numbers, and so are aligned to the right."""
+        return [any(isinstance(row[j], int | float) for row in self.rows) for j in range(len(self.header))]
 
 
 @attrs.frozen

@@ -5,11 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
-from typing import Any, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 import attrs
 
 from linernotes.errors import LinernotesError
+
+if TYPE_CHECKING:
+    from linernotes.interfaces.extractor import BaseExtractor
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -55,8 +58,8 @@ class Runtime:
 
         return self.jobs or loky.cpu_count()
 
-    def executor(self) -> tuple[Executor, int]:
-        """The executor, and how many tasks it runs at once."""
+    def executor(self, extractors: Iterable["BaseExtractor"] = ()) -> tuple[Executor, int]:
+        """The executor, and how many tasks it runs at once. An extractor may ask for fewer local ones."""
         if self.scheduler is not None:
             from linernotes.workers.cluster import cluster_workers
 
@@ -64,7 +67,8 @@ class Runtime:
             return workers, workers.width
         from linernotes.workers.local import local_workers
 
-        return local_workers(self.cores), self.cores
+        count = min([self.cores, *filter(None, (extractor.max_workers() for extractor in extractors))])
+        return local_workers(count), count
 
     def map(self, function: Callable[[T], R], items: Iterable[T], label: str = "") -> Iterator[R]:
         """`function` of each item, in order: on the workers, or here when there is nothing to share out."""

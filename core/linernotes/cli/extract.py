@@ -1,0 +1,36 @@
+"""`linernotes extract`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import linernotes as ln
+from linernotes.cli.display import finish, say
+from linernotes.cli.options import Audio, Encoding, Extractors, Inputs, Preset, Settings, stage_options
+from linernotes.cli.tag import refuse_input
+
+
+def extract(
+    inputs: Inputs,
+    run: ln.RunOptions,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="The table to write: .csv, .parquet or .arff.")
+    ],
+    extractor: Extractors = None,
+    preset: Preset = "default",
+    settings: Settings = None,
+    audio: Audio = None,
+    encoding: Encoding = None,
+) -> None:
+    """Write a table of features, with a row for each file."""
+    from linernotes.library.outputs import FEATURE_SUFFIXES, check_suffix, write_features
+
+    check_suffix(output, FEATURE_SUFFIXES)
+    refuse_input(output, inputs)
+    pipeline = ln.Pipeline(preset, **stage_options(extractor, settings=settings))
+    frame = ln.extract(inputs, pipeline.extractors, audio=audio, encoding=encoding, **run)
+    failures = frame.attrs.pop("failures")
+    write_features(frame, output)
+    say(f"Wrote {frame.shape[1] - 1:,} features of {len(frame):,} files to {output}")
+    finish(failures)

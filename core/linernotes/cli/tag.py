@@ -1,0 +1,123 @@
+"""`linernotes tag`."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import linernotes as ln
+from linernotes.cli.display import say, say_json, tell
+from linernotes.cli.options import Audio, Encoding, Inputs, Json
+from linernotes.tagging.tagged import Tagged
+
+
+def tag(
+    model_file: Annotated[Path, Argument(metavar="MODEL", help="A model file.")],
+    inputs: Inputs,
+    run: ln.RunOptions,
+    explain: Annotated[bool, Option("--explain", help="Give the reasons for and against each tag.")] = False,
+    timeline: Annotated[bool, Option("--timeline", help="Give each track's tags over time.")] = False,
+    as_json: Json = False,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", metavar="FILE", help="Write .csv, .jsonl, .parquet, .xlsx or .m3u playlists."
+        ),
+    ] = None,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="Tag a label file's rows in which this column is empty.")
+    ] = None,
+    audio: Audio = None,
+    encoding: Encoding = None,
+    write: Annotated[bool, Option("--write", help="Store the tags in the files, after a preview.")] = False,
+    field: Annotated[str, Option(help="The embedded field that --write fills.")] = "genre",
+    replace: Annotated[bool, Option("--replace", help="Let --write replace a value that is there.")] = False,
+    min_score: Annotated[float | None, Option(help="Let --write skip tags with a lower score.")] = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Let --write go ahead without asking.")] = False,
+) -> None:
+    """Tag files, folders, the rows of a feature table, or the unlabelled rows of a label file."""
+    if output:
+        from linernotes.library.outputs import RESULT_SUFFIXES, check_suffix, write_results
+
+        check_suffix(output, RESULT_SUFFIXES)
+        refuse_input(output, [model_file, *inputs])
+    model = ln.load(model_file)
+    counts: Counter[bool] = Counter()
+    stream = model.stream(
+        inputs, explain=explain, timeline=timeline, audio=audio, target=target, encoding=encoding, **run
+    )
+    results: Iterable[Tagged] = _shown(stream, counts, as_json, quiet=bool(output or write))
+    if write:
+        results = list(results)
+    if output:
+        write_results(results, output, model.tags)
+        tell(f"Wrote the tags of {counts[True]:,} tracks to {output}")
+    else:
+        for _ in results:
+            pass
+    status = int(bool(counts[False]))
+    if write:
+        from linernotes.cli.write import write_tags
+
+        status = max(
+            status, write_tags(results, model, field=field, replace=replace, min_score=min_score, yes=yes)
+        )
+    raise typer.Exit(status)
+
+
+def refuse_input(output: Path, inputs: Iterable[str | Path]) -> None:
+    if output.exists() and any(os.path.exists(each) and output.samefile(each) for each in inputs):
+        raise ln.LinernotesError(f"{output} is also an input, and would be lost. Give another name to -o.")
+
+
+def _shown(results: Iterable[Tagged], counts: Counter[bool], as_json: bool, quiet: bool) -> Iterator[Tagged]:
+    """Print and count the results as they pass. With no good one, raise, so that no output is replaced."""
+    for result in results:
+        counts[not result.error] += 1
+        if as_json:
+            say_json(result.to_dict())
+        elif not (quiet or result.error):
+            say_result(result)
+        if result.error:
+            tell(f"Not tagged: {result.path}: {result.error}")
+        yield result
+    if not counts[True]:
+        raise ln.LinernotesError("No file could be tagged." if counts else "The inputs hold no audio files.")
+    if counts[False]:
+        tell(f"{counts[False]:,} of {counts.total():,} files could not be tagged.")
+
+
+def say_result(result: Tagged) -> None:
+    tags = ", ".join(f"{tag} ({result.scores[tag]:.0%})" for tag in result.tags)
+    say(f"{result.path}: {tags or 'none of the tags'}")
+    if result.unfamiliar:
+        say("  This track is unlike anything that the model was trained on, so treat its tags with care.")
+    if result.analysed:
+        say(f"  Heard: {result.analysed}.")
+    for tag, reasons in (result.reasons or {}).items():
+        scale = (result.attribution or {})[tag]["scale"]
+        given = "" if tag in result.tags else f", the closest at {result.scores[tag]:.0%}"
+        for heading, sign in (("For", 1), ("Against", -1)):
+            if lines := [
+                f"    {r.contribution:+.2f}  {r.text}" for r in reasons if r.contribution * sign > 0
+            ]:
+                say(f"  {heading} {tag}{given} ({scale}):", *lines)
+    if result.nearest:
+        say("  Nearest training tracks:")
+        say(*(f"    {near['track']} ({', '.join(near['tags']) or 'no tag'})" for near in result.nearest))
+    for given_tags, stretch in groupby(result.timeline or (), lambda window: sorted(window["tags"])):
+        windows = list(stretch)
+        span = f"{_clock(windows[0]['start'])} to {_clock(windows[-1]['end'])}"
+        say(f"  {span}  {', '.join(given_tags) or 'none of the tags'}")
+    if result.reasons or result.timeline:
+        say()
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes:2}:{rest:02}"

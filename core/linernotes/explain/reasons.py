@@ -1,0 +1,84 @@
+"""The main reasons for and against a track's tags, and its nearest training tracks."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+
+from linernotes.evaluation.metrics import pooled
+from linernotes.explain.wording import reason
+from linernotes.interfaces.classifier import Attribution
+from linernotes.interfaces.rows import Array
+from linernotes.tagging.tagged import Tagged
+
+if TYPE_CHECKING:
+    from linernotes.pipeline.model import Model
+
+REASONS = 5
+NEAREST = 3
+# An attribution has a number for each row, tag and feature. This bounds how many are held at once.
+CELLS = 2**22
+
+
+def attributions(model: "Model", scaled: Array, tracks: Array) -> Iterator[Attribution]:
+    """Each track's attribution in turn: the mean over its rows, which follow one another."""
+    edges = np.flatnonzero(np.diff(tracks, prepend=-1, append=-1))
+    size = max(1, CELLS * (len(edges) - 1) // (len(model.tags) * scaled.size))
+    for start in range(0, len(edges) - 1, size):
+        rows = slice(edges[start], edges[min(start + size, len(edges) - 1)])
+        found = model.attribute(scaled[rows])
+        values = pooled(found.values.reshape(len(found.values), -1), tracks[rows])
+        for own, base in zip(values, pooled(found.base, tracks[rows])):
+            yield attrs.evolve(found, values=own.reshape(len(base), -1), base=base)
+
+
+def explained(
+    model: "Model", results: Sequence[Tagged], values: Array, scaled: Array, tracks: Array, distances: Array
+) -> list[Tagged]:
+    """The results with reasons for each tag given, or for the closest tag where none was."""
+    known = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        means = pooled(np.where(known, values, 0), tracks) / pooled(known.astype(float), tracks)
+    parts = zip(results, attributions(model, scaled, tracks), means, pooled(scaled, tracks), distances)
+    return [_explained(model, *part) for part in parts]
+
+
+def _explained(
+    model: "Model", result: Tagged, found: Attribution, values: Array, scaled: Array, distances: Array
+) -> Tagged:
+    reasons, accounts = {}, {}
+    for name in result.tags or [next(iter(result.scores))]:
+        tag = model.tags.index(name)
+        effects = model.ideas.totals(found.values[tag])
+        chosen = _main(effects)
+        leads = [model.ideas.lead(idea, found.values[tag]) for idea in chosen]
+        reasons[name] = [
+            reason(model, lead, tag, scaled, float(values[lead]), float(effects[idea]))
+            for idea, lead in zip(chosen, leads)
+        ]
+        accounts[name] = {
+            "scale": found.scale,
+            "method": found.method,
+            "base": float(found.base[tag]),
+            "rest": float(effects.sum() - effects[chosen].sum()),
+            "score": float(found.base[tag] + effects.sum()),
+        }
+    memory = model.memory
+    nearest = [
+        {
+            "track": memory.names[i],
+            "tags": [model.tags[j] for j in np.flatnonzero(memory.y[i])],
+            "distance": float(distances[i]),
+        }
+        for i in np.argsort(distances, kind="stable")[:NEAREST]
+    ]
+    return attrs.evolve(result, reasons=reasons, attribution=accounts, nearest=nearest)
+
+
+def _main(effects: Array) -> list[int]:
+    """The largest effects, largest first, with the strongest of each sign always among them."""
+    order = [int(idea) for idea in np.argsort(-np.abs(effects), kind="stable") if abs(effects[idea]) > 1e-9]
+    sides = {int(effects.argmax()), int(effects.argmin())}.intersection(order)
+    others = [idea for idea in order if idea not in sides][: REASONS - len(sides)]
+    return [idea for idea in order if idea in sides or idea in others]

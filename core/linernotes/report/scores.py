@@ -1,0 +1,110 @@
+"""An evaluation's sections."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from linernotes.evaluation.results import METRIC_NAMES, Evaluation
+from linernotes.report.plots import bars, confusion_plot
+from linernotes.report.section import INK, Grid, Plot, Section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# A plot with more tags than this cannot be read; the tables still list them all.
+PLOTTED_TAGS = 80
+
+
+def evaluation_sections(found: Evaluation) -> list[Section]:
+    return [scores_section(found), *gains_sections(found), _tags(found), _calibration(found)]
+
+
+def span(interval: Sequence[float] | None, sign: str = "") -> str | None:
+    return f"{interval[0]:{sign}.3f} to {interval[1]:{sign}.3f}" if interval else None
+
+
+def scores_section(found: Evaluation) -> Section:
+    metrics = list(found.metrics)
+    names = [METRIC_NAMES[metric] for metric in metrics]
+    rows = [
+        [n, found.metrics[m], span(found.intervals[m]), found.baseline[m]] for n, m in zip(names, metrics)
+    ]
+    kind = "one tag each" if found.task == "multiclass" else "any number of tags each"
+    left = [f"{found.unlabelled:,} unlabelled tracks were left out."] * bool(found.unlabelled)
+    left += [f"{len(found.failures):,} files could not be used."] * bool(found.failures)
+    about = (
+        f"{found.tracks:,} tracks and {len(found.tags)} tags, {kind}. Held-out scores over {found.grouping}."
+    )
+    folds = [[f["fold"], f["train"], f["test"], *(f[metric] for metric in metrics)] for f in found.folds]
+    blocks: list[str | Grid | Plot] = [
+        " ".join([about, *left]),
+        Grid(["Metric", "Score", "95% interval", "Majority baseline"], rows),
+        *found.notes,
+        bars(
+            "scores",
+            "Each score with its 95% interval. The diamond is the baseline, which never listens to a track.",
+            names,
+            list(found.metrics.values()),
+            "Held-out score",
+            intervals=[found.intervals[metric] for metric in metrics],
+            marks=[found.baseline[metric] for metric in metrics],
+            limits=(-0.02, 1.02),
+        ),
+        Grid(["Fold", "Trained on", "Tested on", *names], folds, "Each fold", folded=True),
+    ]
+    if found.failures:
+        blocks.append(Grid(["File", "Cause"], list(found.failures.items()), "Files left out", folded=True))
+    return Section("How accurate it is", blocks)
+
+
+def gains_sections(found: Evaluation) -> list[Section]:
+    if not found.gains:
+        return []
+    rows = [[g["stage"], g["score"], g.get("gain"), span(g.get("interval"), "+")] for g in found.gains]
+    caption = "Each stage added to those above it, on the same held-out tracks:"
+    grid = Grid(["Stage", METRIC_NAMES[found.headline], "Gain", "95% interval"], rows, caption)
+    return [Section("What each stage gained", [grid])]
+
+
+def _tags(found: Evaluation) -> Section:
+    keys = ("tracks", "precision", "recall", "f1", "roc_auc", "pr_auc")
+    metric, name = ("f1", "F1") if found.task == "multiclass" else ("roc_auc", "ROC-AUC")
+    values = {tag: value for tag, each in found.per_tag.items() if (value := each[metric]) is not None}
+    order = sorted(found.tags, key=lambda tag: -values.get(tag, -1))
+    rows = [[tag, *(found.per_tag[tag][key] for key in keys)] for tag in order]
+    header = ["Tag", "Tracks", "Precision", "Recall", "F1", "ROC-AUC", "PR-AUC"]
+    many = len(rows) > 20
+    blocks: list[Grid | Plot] = [Grid(header, rows, "Every tag's scores" if many else "", folded=many)]
+    if shown := [tag for tag in order if tag in values][:PLOTTED_TAGS]:
+        marks = [0.5] * len(shown) if metric == "roc_auc" else []
+        caption = f"Held-out {name} of each tag." + (" The diamonds mark chance." if marks else "")
+        blocks.append(
+            bars("tags", caption, shown, [values[t] for t in shown], name, marks=marks, limits=(0, 1))
+        )
+    if found.confusion and len(found.tags) <= PLOTTED_TAGS:
+        blocks.append(confusion_plot("confusion", found.tags, found.confusion))
+    return Section("Each tag", blocks)
+
+
+def _calibration(found: Evaluation) -> Section:
+    stated, observed, counts = (
+        [each[key] for each in found.calibration] for key in ("stated", "observed", "count")
+    )
+    error = sum(abs(s - o) * count for s, o, count in zip(stated, observed, counts)) / sum(counts)
+
+    def draw(figure: "Figure") -> None:
+        axes = figure.subplots()
+        axes.plot([0, 1], [0, 1], color=INK, linewidth=0.8, linestyle=":")
+        axes.plot(stated, observed, linewidth=1)
+        axes.scatter(stated, observed, s=[12 + 160 * count / max(counts) for count in counts], clip_on=False)
+        axes.set(xlabel="Stated probability", ylabel="Share that was right", xlim=(0, 1), ylim=(0, 1))
+
+    what = "a track's best tag" if found.task == "multiclass" else "a tag"
+    caption = "On the dotted line, a stated 80% is right 80% of the time. Larger points hold more decisions."
+    return Section(
+        "Calibration",
+        [
+            f"On held-out tracks, the probability stated for {what} was on average {100 * error:.1f} points from "
+            "how often it was right.",
+            Plot("calibration", caption, draw, (4.2, 3.6)),
+        ],
+    )
