@@ -9,6 +9,9 @@ from pathlib import Path
 
 from linernotes.errors import LinernotesError, describe
 
+# Hidden, so that folder scans pass over a temporary file that a killed run leaves behind.
+TEMPORARY = ".linernotes-"
+
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Refuse an output path before the work starts, not after."""
@@ -26,8 +29,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path beside `path`, and rename it to `path` when the block succeeds."""
     check_writable(path)
     target = Path(path).resolve()
-    # Hidden, so that folder scans pass over one that a killed run leaves behind.
-    temporary = target.with_name(f".linernotes-{secrets.token_hex(6)}{target.suffix}")
+    temporary = target.with_name(f"{TEMPORARY}{secrets.token_hex(6)}{target.suffix}")
     try:
         yield temporary
         with temporary.open("rb+") as written:

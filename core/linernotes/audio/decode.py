@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,21 @@ def decode(path: str | os.PathLike[str]) -> Audio:
 
 def blocks(path: str | os.PathLike[str], seconds: float = BLOCK_SECONDS) -> Iterator[tuple[Array, int]]:
     """Consecutive pieces of a file's first audio stream, mixed to mono, each with its sample rate."""
+    with _opened(path) as container:
+        for count, block in enumerate(_mono_blocks(_frames(container), seconds)):
+            if count * seconds >= limits.MAX_AUDIO_HOURS * 3600:
+                raise AudioError(f"longer than the limit of {limits.MAX_AUDIO_HOURS} hours")
+            yield block
+
+
+def packets(path: str | os.PathLike[str]) -> Iterator[bytes]:
+    """The packets of all a file's streams, as they are stored."""
+    with _opened(path) as container, suppress(av.InvalidDataError, av.EOFError):
+        yield from map(bytes, container.demux())
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[Any]:
     try:
         check_regular(path)
         with (
@@ -66,10 +82,7 @@ def blocks(path: str | os.PathLike[str], seconds: float = BLOCK_SECONDS) -> Iter
         ):
             if not container.streams.audio:
                 raise AudioError("has no audio stream")
-            for count, block in enumerate(_mono_blocks(_frames(container), seconds)):
-                if count * seconds >= limits.MAX_AUDIO_HOURS * 3600:
-                    raise AudioError(f"longer than the limit of {limits.MAX_AUDIO_HOURS} hours")
-                yield block
+            yield container
     except av.FFmpegError as error:
         raise AudioError(f"not audio in a known format, or damaged ({error.strerror})") from error
     except OSError as error:
