@@ -31,9 +31,11 @@ TIMBRES = {
 }
 
 
-def render(chords, timbre="piano", *, band=False, seed=0):
-    """The audio and the times of its changes. A band inverts the chords, drifts out of tune, and adds a
-    bass, a melody with passing notes, drums and noise."""
+def render(chords, timbre="piano", style="block", *, seed=0):
+    """The audio and the times of its changes. The style is "block" chords alone; a "band", which inverts
+    them, plays out of tune and adds a bass, a melody with passing notes, drums and noise; or that band
+    with "broken" chords, a note to a beat."""
+    band = style != "block"
     random = np.random.default_rng(seed)
     partials, decay = TIMBRES[timbre]
     cycle = partials @ np.sin(2 * np.pi * np.outer(_K, np.arange(4096) / 4096))
@@ -52,7 +54,10 @@ def render(chords, timbre="piano", *, band=False, seed=0):
         if band:
             lowest = random.integers(52, 61)
             pitches = [lowest + (pitch - lowest) % 12 for pitch in pitches]
-        piece = sum(tone(pitch, 4 * beat) * random.uniform(0.7, 1) for pitch in pitches)
+        piece = np.zeros(4 * beat)
+        for place, pitch in enumerate(pitches):
+            start = place * beat * (style == "broken")
+            piece[start:] += tone(pitch, 4 * beat - start) * random.uniform(0.7, 1)
         if band:
             tune = 12 + random.choice(pitches, 4) + [0, 0, 0, random.choice([-2, -1, 1, 2])]
             piece += 1.2 * tone(36 + root % 12, 4 * beat)

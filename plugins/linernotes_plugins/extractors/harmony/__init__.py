@@ -37,7 +37,7 @@ class Harmony(ln.Extractor):
     source: Literal["auto", "audio", "lab"] = attrs.field(
         default="auto", validator=attrs.validators.in_(("auto", "audio", "lab"))
     )
-    smoothing: float = attrs.field(default=0.06, validator=[attrs.validators.ge(0), attrs.validators.le(10)])
+    smoothing: float = attrs.field(default=0.1, validator=[attrs.validators.ge(0), attrs.validators.le(10)])
     major_dominants: bool = True
 
     def features(self) -> Sequence[ln.Feature]:

@@ -10,32 +10,32 @@ import linernotes as ln
 from linernotes_plugins.extractors.harmony.chords import Chord, Span
 
 RATE, WINDOW, HOP = 22050, 8192, 2048
-LOWEST, OCTAVES = 24, 7
+LOWEST, OCTAVES = 24, 7  # from the MIDI note C1
 # The richer the chord, the more easily a melody note or an overtone suggests it, so the more it must show.
-HANDICAPS = {
-    "maj": 0,
-    "min": 0,
-    "dim": 0.02,
-    "7": 0.02,
-    "maj7": 0.04,
-    "min7": 0.04,
-    "hdim7": 0.04,
-    "dim7": 0.04,
-}
+HANDICAPS = {"maj": 0, "min": 0, "dim": 0.01, "7": 0.01} | dict.fromkeys(
+    ("maj7", "min7", "hdim7", "dim7"), 0.02
+)
 CHORDS = tuple(Chord(root, quality) for quality in HANDICAPS for root in range(12))
-# Overtones 3, 5, 6, 7, 9 and 10, in semitones above their note, and the share of it that they may have.
+# Partials 3, 5, 6, 7, 9 and 10, in semitones above their note, and the share of it that they may have.
 OVERTONES = np.array([19, 28, 31, 34, 38, 40])
-OVERTONE_SHARES = np.array([0.5, 0.3, 0.25, 0.2, 0.15, 0.15], np.float32)
-COMPRESSION = 0.6
-ROOT_IN_BASS = 0.08
-NO_CHORD = 0.4
-CENTRE, WIDTH = 62, 18
+OVERTONE_SHARES = np.array([0.45, 0.27, 0.22, 0.18, 0.14, 0.13])
+# The accompaniment lies around middle C, and a soft chord note counts nearly as much as a loud one.
+CENTRE, WIDTH, COMPRESSION = 62, 13, 0.35
+ROOT_IN_BASS = 0.15
+# Noise correlates with its best chord about this well.
+NO_CHORD = 0.45
 
 
-def recognise(audio: ln.Audio, *, smoothing: float = 0.06) -> list[Span]:
+def recognise(audio: ln.Audio, *, smoothing: float) -> list[Span]:
     """The chords of the audio. A change must gain `smoothing`, in seconds of perfect fit, to be believed."""
     audio = audio.at(RATE)
-    path = _best_path(_fits(_notes(audio)), smoothing * RATE / HOP)
+    notes = _notes(audio)
+    path = _best_path(_fits(notes), smoothing * RATE / HOP)
+    starts = np.flatnonzero(np.diff(path, prepend=-1))
+    # A broken chord shows all its notes only over its whole length, so each span is named again.
+    lengths = np.diff(starts, append=len(path))
+    named = _fits(np.add.reduceat(notes, starts, axis=1) / lengths)[:, :-1].argmax(axis=1)
+    path = np.where(path == len(CHORDS), path, np.repeat(named, lengths))
     starts = np.flatnonzero(np.diff(path, prepend=-1))
     times = [0.0, *((starts[1:] * HOP + (WINDOW - HOP) / 2) / RATE).tolist(), audio.duration]
     states = (*CHORDS, None)
@@ -77,6 +77,7 @@ def _fits(notes: ln.Array) -> ln.Array:
     whole -= whole.mean(axis=1, keepdims=True)
     norms = np.linalg.norm(whole, axis=1, keepdims=True)
     fits = whole / (norms + 1e-30) @ _templates().T - [HANDICAPS[chord.quality] for chord in CHORDS]
+    # The weight halves every three semitones, which leaves the lowest note that sounds.
     bass = chroma(0.5 ** (pitch / 3))
     fits += ROOT_IN_BASS * (bass / (bass.max(axis=1, keepdims=True) + 1e-30))[:, [c.root for c in CHORDS]]
     # What is 50 dB below the loudest frame is a rest, whatever hums in it.
