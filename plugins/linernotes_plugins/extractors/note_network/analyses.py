@@ -1,4 +1,4 @@
-"""The method's two analyses: the score against the number of thresholds, and the measures that a forest uses."""
+"""Two analyses: the score against the number of thresholds, and the measures that a forest uses."""
 
 from __future__ import annotations
 
