@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import attrs
 import numpy as np
@@ -58,6 +58,14 @@ def batches(rows: int, size: int, random: np.random.Generator) -> list[ln.Array]
     return np.split(random.permutation(rows), range(size, rows - 1, size))
 
 
+class Stepper(Protocol):
+    """What `train` needs of an optimizer."""
+
+    def zero_grad(self) -> None: ...
+
+    def step(self) -> object: ...
+
+
 @attrs.frozen
 class History:
     """Each epoch's mean training loss and validation score, and the epoch that was kept, counted from 1."""
@@ -69,7 +77,7 @@ class History:
 
 def train(
     network: torch.nn.Module,
-    optimizer: torch.optim.Optimizer,
+    optimizer: Stepper,
     loss: Callable[[ln.Array], torch.Tensor],
     *,
     rows: int,

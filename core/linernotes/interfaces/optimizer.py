@@ -1,14 +1,18 @@
 """Optimizers: searches over the unit cube, which the core maps to a classifier's settings."""
 
 from abc import abstractmethod
-from collections.abc import Callable
-from typing import ClassVar
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 from attrs.validators import ge, gt, optional
 
 from linernotes.interfaces.component import Component
 from linernotes.interfaces.rows import Array
+
+if TYPE_CHECKING:
+    from linernotes.pipeline.model import Model
+    from linernotes.report.section import Section
 
 
 class SearchOver(Exception):
@@ -33,3 +37,11 @@ class Optimizer(Component):
 
         It returns a finite loss for each point, and scores a batch in parallel.
         """
+
+    def sections(self, model: "Model") -> Sequence["Section"]:
+        """The pipeline's first optimizer reports on them all."""
+        from linernotes.report.convergence import tuning_section
+
+        names = [optimizer.name for optimizer in model.pipeline.optimizers]
+        searches = {n: model.analysis[n] for n in names if model.analysis.get(n, {}).get("trials")}
+        return [tuning_section(searches)] if searches and self is model.pipeline.optimizers[0] else ()

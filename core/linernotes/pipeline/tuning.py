@@ -1,11 +1,11 @@
 """Running optimizers over a classifier's search space."""
 
-import json
 import math
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate, count
 from typing import Any
 
 import attrs
@@ -18,8 +18,9 @@ from linernotes.interfaces.optimizer import Optimizer, SearchOver
 from linernotes.interfaces.rows import Array, Table
 from linernotes.pipeline.context import Context
 
-# A search ends after this many points in a row that decode to configurations it has already scored.
-STALL_LIMIT = 500
+# An optimizer starts afresh after this many points in a row that decode to configurations already scored.
+STALL_LIMIT = 200
+FRUITLESS_RESTARTS = 10
 FAILED_LOSS = 1e3
 
 
@@ -54,6 +55,15 @@ def run_trial(train: Table, context: Context, settings: Mapping[str, Any]) -> Tr
         return Trial(settings, error=describe(error))
 
 
+@attrs.frozen
+class History:
+    """One optimizer's trials in order, how many points it proposed, and why it stopped."""
+
+    trials: list[Trial]
+    proposals: int = 0
+    ended: str = ""
+
+
 class Search:
     """The objective that one optimizer sees. It counts unique configurations and keeps their history."""
 
@@ -61,67 +71,90 @@ class Search:
         self, optimizer: Optimizer, space: Mapping[str, Range | Choice], train: Table, context: Context
     ):
         self.space, self.train, self.context = space, train, context
-        self.budget = min(optimizer.budget, math.prod(dimension.size for dimension in space.values()))
+        self.size = math.prod(dimension.size for dimension in space.values())
+        self.budget = int(min(optimizer.budget, self.size))
         self.deadline = time.monotonic() + (optimizer.seconds or math.inf)
         self.trials: dict[str, Trial] = {}
-        self.stalled = 0
+        self.proposals = self.stalled = 0
+        self.ended = ""
 
     def __call__(self, points: Array) -> Array:
-        decoded = [
-            {
-                name: dimension.decode(float(unit))
-                for (name, dimension), unit in zip(self.space.items(), point)
-            }
-            for point in np.clip(np.nan_to_num(points), 0, 1)
-        ]
-        keys = [json.dumps(settings) for settings in decoded]
+        if self.ended:
+            raise SearchOver
+        decoded = [self._decode(point) for point in np.clip(np.nan_to_num(points), 0, 1)]
+        keys = [repr(settings) for settings in decoded]
         fresh = {key: settings for key, settings in zip(keys, decoded) if key not in self.trials}
+        self.proposals += len(keys)
         self.stalled = 0 if fresh else self.stalled + max(len(keys), 1)
-        todo = list(fresh)[: int(self.budget) - len(self.trials)]
+        todo = list(fresh)[: self.budget - len(self.trials)]
+        # Only earlier generations are rivals, so the result does not depend on the number of workers.
         rivals = tuple(analysis for trial in self.trials.values() for analysis in trial.analyses)
         task = partial(run_trial, self.train, self.context.replace(rivals=rivals))
-        for key, trial in zip(todo, self.context.runtime.map(task, [fresh[key] for key in todo])):
+        for trial, key in zip(self.context.runtime.map(task, [fresh[key] for key in todo]), todo):
             self.trials[key] = trial
-            if time.monotonic() > self.deadline:
+            if time.monotonic() > self.deadline and any(each.score for each in self.trials.values()):
+                self.ended = "the time ran out"
                 raise SearchOver
-        if len(self.trials) >= self.budget or self.stalled >= STALL_LIMIT:
+        if len(self.trials) >= self.budget:
+            self.ended = "the space was exhausted" if self.budget == self.size else "the budget was spent"
+        if self.ended or self.stalled >= STALL_LIMIT:
             raise SearchOver
         return np.array([self.trials[key].loss for key in keys])
 
+    def _decode(self, point: Array) -> dict[str, Any]:
+        if np.shape(point) != (len(self.space),):
+            raise LinernotesError(f"An optimizer must propose points of shape (points, {len(self.space)}).")
+        return {name: part.decode(float(unit)) for (name, part), unit in zip(self.space.items(), point)}
 
-def search(optimizer: Optimizer, train: Table, context: Context) -> list[Trial]:
-    """The trials of one optimizer, in order."""
+
+def search(optimizer: Optimizer, train: Table, context: Context) -> History:
+    """Run one optimizer. When it circles among known configurations, restart it with another seed."""
     assert context.classifier is not None
     space = context.classifier.search_space()
-    objective = Search(optimizer, space, train, context)
-    if space:
+    if not space:
+        return History([])
+    objective, fruitless = Search(optimizer, space, train, context), 0
+    for restart in count():
+        known, objective.stalled = len(objective.trials), 0
         with suppress(SearchOver):
-            optimizer.minimize(objective, len(space), context.seed)
-    return list(objective.trials.values())
+            optimizer.minimize(objective, len(space), (context.seed + 1009 * restart) % 2**31)
+        fruitless = 0 if len(objective.trials) > known else fruitless + 1
+        if objective.ended or objective.stalled < STALL_LIMIT or fruitless == FRUITLESS_RESTARTS:
+            break
+    ended = objective.ended or "the optimizer proposed nothing new"
+    return History(list(objective.trials.values()), objective.proposals, ended)
 
 
-def choose(classifier: Classifier, histories: Mapping[str, list[Trial]]) -> tuple[Classifier, dict[str, Any]]:
+def choose(classifier: Classifier, histories: Mapping[str, History]) -> tuple[Classifier, dict[str, Any]]:
     """The classifier with the best settings that any optimizer found, and each one's analysis by name."""
     if not classifier.search_space():
         return classifier, {name: {"summary": f"{classifier.name} has nothing to tune"} for name in histories}
-    trials = [trial for history in histories.values() for trial in history]
+    trials = [trial for history in histories.values() for trial in history.trials]
     best = min(
         trials, key=lambda trial: trial.loss, default=Trial({}, error="the optimizer proposed nothing")
     )
     if best.score is None:
         raise LinernotesError(f"No trial of {classifier.name} succeeded: {best.error}")
+    analysis = {name: _analysis(history, best) for name, history in histories.items()}
+    return classifier.configure(**best.settings), analysis
+
+
+def _analysis(history: History, best: Trial) -> dict[str, Any]:
+    trials = history.trials
+    chosen, failed = any(trial is best for trial in trials), sum(trial.score is None for trial in trials)
     shown = ", ".join(
         f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in best.settings.items()
     )
-    analysis = {}
-    for name, history in histories.items():
-        chosen = any(trial is best for trial in history)
-        analysis[name] = {
-            "summary": f"{len(history)} trials; " + (f"chose {shown}" if chosen else "another optimizer won"),
-            "chosen": chosen,
-            "trials": [
-                {"settings": t.settings, "selection_score": t.score and t.score.value, "error": t.error}
-                for t in history
-            ],
-        }
-    return classifier.configure(**best.settings), analysis
+    leaders = accumulate(trials, lambda a, b: b if b.loss < a.loss else a)
+    return {
+        "summary": f"{len(trials)} trials{f', {failed} failed' if failed else ''}; "
+        + (f"chose {shown}" if chosen else "another optimizer did as well or better"),
+        "chosen": chosen,
+        "proposals": history.proposals,
+        "ended": history.ended,
+        "trials": [
+            {"settings": t.settings, "selection_score": t.score and t.score.value, "error": t.error}
+            for t in trials
+        ],
+        "best_so_far": [trial.score and trial.score.value for trial in leaders],
+    }

@@ -1,0 +1,124 @@
+"""Training one perceptron with PyTorch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+import torch
+from torch import nn
+
+import linernotes as ln
+from linernotes_plugins import torch_support
+from linernotes_plugins.classifiers.mlp.networks import Layers
+
+if TYPE_CHECKING:
+    from linernotes_plugins.classifiers.mlp.classifier import Mlp
+
+# From this epoch on, a trial must do as well as this quantile of the earlier trials did by then.
+FIRST_JUDGED_EPOCH = 2
+QUANTILE_TO_MATCH = 0.75
+FEWEST_RIVALS = 4
+
+
+class ClippedAdamW:
+    """Gradient clipping and AdamW in one pass over the weights.
+
+    This calls the kernel behind `torch.optim.AdamW(fused=True)`. That class imports PyTorch's compiler,
+    which takes each worker as long as a dozen trials.
+    """
+
+    def __init__(self, network: nn.Module, rate: float, weight_decay: float, clip: float) -> None:
+        self.parameters, self.clip = list(network.parameters()), clip
+        self.weights = [parameter.detach() for parameter in self.parameters]
+        self.moments = [[torch.zeros_like(weights) for weights in self.weights] for _ in range(2)]
+        self.steps = torch.zeros((), device=self.weights[0].device)
+        self.settings: dict[str, Any] = {"lr": rate, "weight_decay": weight_decay}
+
+    def zero_grad(self) -> None:
+        for parameter in self.parameters:
+            parameter.grad = None
+
+    def step(self) -> None:
+        gradients: list[Any] = [parameter.grad for parameter in self.parameters]
+        norm = torch.stack([flat @ flat for flat in map(torch.flatten, gradients)]).sum().sqrt()
+        self.steps += 1
+        torch._fused_adamw_(
+            self.weights, gradients, self.moments[0], self.moments[1], [], [self.steps] * len(gradients),
+            beta1=0.9, beta2=0.999, eps=1e-8, amsgrad=False, maximize=False,
+            grad_scale=(norm / self.clip).clamp(min=1), **self.settings,
+        )  # fmt: skip
+
+
+def build(mlp: Mlp, train: ln.Table) -> nn.Sequential:
+    parts: list[nn.Module] = []
+    for inputs in [train.x.shape[1]] + [mlp.width] * (mlp.layers - 1):
+        parts += [nn.Linear(inputs, mlp.width), nn.BatchNorm1d(mlp.width), nn.GELU(), nn.Dropout(mlp.dropout)]
+    output = nn.Linear(mlp.width, len(train.tags))
+    if train.task == "multilabel":
+        # Otherwise the first epochs go to learning that rare tags are rare.
+        shares = (train.y.sum(axis=0) + 0.5) / (len(train) + 1)
+        output.bias.data = torch.tensor(ln.log_odds(shares, train.task), dtype=torch.float32)
+    return nn.Sequential(*parts, output)
+
+
+def folded(network: nn.Sequential) -> Layers:
+    """The network in evaluation mode as affine layers."""
+    parts: list[Any] = list(network)
+    linear = [nn.utils.fuse_linear_bn_eval(*parts[at : at + 2]) for at in range(0, len(parts) - 1, 4)]
+    return [
+        (layer.weight.numpy(force=True).T.copy(), layer.bias.numpy(force=True).copy())
+        for layer in (*linear, parts[-1])
+    ]
+
+
+def hopeless(scores: Sequence[float], rivals: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether a trial's best score so far trails what the earlier trials had reached by the same epoch."""
+    if len(scores) < FIRST_JUDGED_EPOCH or len(rivals) < FEWEST_RIVALS:
+        return False
+    reached = [max(rival["histories"][0]["scores"][: len(scores)]) for rival in rivals]
+    return bool(max(scores) < np.quantile(reached, QUANTILE_TO_MATCH))
+
+
+def train_network(
+    mlp: Mlp, train: ln.Table, valid: ln.Table | None, context: ln.Context
+) -> tuple[Layers, dict[str, Any]]:
+    """The network at its best epoch on `valid`, and the history of its training."""
+    device, trial = torch_support.pick_device(mlp.device), context.rivals is not None
+    rivals = [rival for rival in context.rivals or () if rival and mlp.drop_hopeless]
+    x, y, held = (
+        torch.tensor(array, dtype=torch.float32, device=device)
+        for array in (train.x, train.y, train.x[:0] if valid is None else valid.x)
+    )
+
+    def loss(batch: ln.Array) -> torch.Tensor:
+        rows = torch.from_numpy(batch).to(device)
+        return torch_support.tag_loss(network(x.index_select(0, rows)), y.index_select(0, rows), train.task)
+
+    def validate() -> float:
+        assert valid is not None
+        margins = np.nan_to_num(network(held).numpy(force=True))
+        score = context.measure(valid, ln.probabilities(margins, train.task))
+        # Macro-F1 breaks ties, and log loss breaks those that remain.
+        return score.plain(context.metric, train.task) + 1e-6 * score.macro_f1 - 1e-11 * score.log_loss
+
+    with torch_support.seeded(context.seed):
+        network = build(mlp, train).to(device)
+        history = torch_support.train(
+            network,
+            ClippedAdamW(network, mlp.rate, mlp.weight_decay, mlp.clip),
+            loss,
+            rows=len(train),
+            batch_size=mlp.batch_size,
+            epochs=mlp.trial_epochs if trial else mlp.epochs,
+            patience=mlp.trial_patience if trial else mlp.patience,
+            seed=context.seed,
+            validate=None if valid is None else validate,
+            after_epoch=lambda scores: hopeless(scores, rivals),
+        )
+        layers = folded(network)
+    if not all(np.isfinite(array).all() for layer in layers for array in layer):
+        raise ln.LinernotesError("Training diverged. Lower mlp.rate.")
+    return layers, attrs.asdict(history)
