@@ -4,6 +4,7 @@ from .atomic import check_writable as check_writable
 from .atomic import replacing as replacing
 from .audio.signal import Audio as Audio
 from .data.dataset import Dataset as Dataset
+from .data.grouping import merge_groups as merge_groups
 from .data.ratings import Ratings as Ratings
 from .errors import AudioError as AudioError
 from .errors import LinernotesError as LinernotesError
