@@ -34,7 +34,7 @@ class Bayes(ln.Classifier):
         return {"alpha": ln.Range(0.05, 50, log=True)}
 
     def fit(self, train: ln.Table, context: ln.Context) -> Trees:
-        """The log-likelihood of a column is a staircase, which is stored as a one-split tree for each step."""
+        """The log-likelihood of a column is a staircase, stored as a one-split tree for each step."""
         single = train.task == "multiclass"
         y = train.y.astype(np.int64)
         problems = [y] if single else [np.column_stack([1 - own, own]) for own in y.T]

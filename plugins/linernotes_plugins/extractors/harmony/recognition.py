@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -89,7 +90,7 @@ def _fits(notes: ln.Array) -> ln.Array:
 def _best_path(fits: ln.Array, cost: float) -> ln.Array:
     """Viterbi's path. Every change costs the same, so a state is reached from itself or from the leader."""
     totals = fits.copy()
-    for before, now in zip(totals, totals[1:]):
+    for before, now in pairwise(totals):
         now += np.maximum(before, before.max() - cost)
     leaders = totals.argmax(axis=1)
     stays = totals >= totals.max(axis=1, keepdims=True) - cost
