@@ -102,7 +102,7 @@ def _line_fit() -> ln.Array:
 
 
 def _rows() -> Iterator[tuple[str, str, str, dict[str, str]]]:
-    """For each librosa function: its name, family and unit, and the suffix and meaning of each of its rows."""
+    """Each librosa function's name, family and unit, and the suffix and meaning of each of its rows."""
     chromas = {
         "stft": "in the spectrum",
         "cqt": "in the constant-Q spectrum",
@@ -130,7 +130,7 @@ def _rows() -> Iterator[tuple[str, str, str, dict[str, str]]]:
     }
     yield "poly", "timbre", "", line
     yield "tonnetz", "pitch classes", "", {
-        f"_{circle.replace(' ', '_')}_{axis}": f"place of the harmony on the circle of {circle}s, along {axis}"
+        f"_{circle.replace(' ', '_')}_{axis}": f"harmony's place on the circle of {circle}s, along {axis}"
         for circle in ("fifth", "minor third", "major third")
         for axis in "xy"
     }  # fmt: skip

@@ -2,18 +2,26 @@
 
 import linernotes as ln
 
+PRESETS = (
+    ln.Preset(
+        "e22",
+        "The composite-features paper's 22 Essentia descriptors, with its XGBoost",
+        {"extractors": ["essentia"], "classifier": "xgboost"},
+    ),
+    ln.Preset(
+        "all-62",
+        "e22 with the vocal, harmonic and perceptual features; set tagger.model and perceptual.model",
+        {"extractors": ["essentia", "tagger", "harmony", "perceptual"], "classifier": "xgboost"},
+    ),
+    ln.Preset(
+        "note-network",
+        "Note networks of 3 s segments, min-max scaled, with a random forest pooled per track",
+        {"extractors": ["note-network"], "classifier": "random-forest", "segment": 3, "scaling": "minmax"},
+    ),
+)
+
 
 @ln.hookimpl
 def linernotes_register(registry: ln.Registry) -> None:
-    registry.add(
-        ln.Preset(
-            "note-network",
-            "Note networks of 3 s segments, min-max scaled, with a random forest pooled per track",
-            {
-                "extractors": ["note-network"],
-                "classifier": "random-forest",
-                "segment": 3,
-                "scaling": "minmax",
-            },
-        )
-    )
+    for preset in PRESETS:
+        registry.add(preset)

@@ -23,7 +23,7 @@ DESCRIPTORS = {
     ),
     "lowlevel.average_loudness": ln.Feature(
         "loudness", "How close the average level is to the loudest passage: compression, not volume",
-        "dynamics", idea="dynamic range", high="a constantly full level", low="quiet stretches and loud peaks",
+        "dynamics", idea="dynamic range", high="a constantly full level", low="quiet and loud passages",
     ),
     "tonal.chords_changes_rate": ln.Feature(
         "chords_changes_rate", "The share of moments at which the chord changes",

@@ -64,7 +64,7 @@ def _audible(samples: ln.Array) -> ln.Array:
 
 
 def framed(samples: ln.Array, size: int, *, centred: bool = True) -> ln.Array:
-    """Half-overlapping frames that cover the samples. The first is centred on, or starts at, the first one."""
+    """Half-overlapping frames of all samples. The first has the first sample as centre or start."""
     hop = size // 2
     hops = max(-(-len(samples) // hop), 2)
     lead = hop if centred else 0

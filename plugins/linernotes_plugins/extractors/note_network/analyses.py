@@ -35,9 +35,10 @@ class _UpTo(ln.Weighter):
 
 @attrs.frozen
 class ThresholdScores:
-    """A held-out evaluation for each highest threshold."""
+    """A held-out evaluation for each highest threshold, and the tests of their differences."""
 
     evaluations: dict[int, ln.Evaluation]
+    comparison: ln.Comparison
 
     def plot(self) -> ln.Plot:
         return threshold_plot(self.evaluations)
@@ -63,20 +64,18 @@ def threshold_scores(
 ) -> ThresholdScores:
     """Evaluate the pipeline with the measures of thresholds 0 to each of these, on the same folds."""
     base = pipeline if isinstance(pipeline, ln.Pipeline) else ln.Pipeline(pipeline)
-    if not thresholds or min(thresholds) < 0:
-        raise ln.LinernotesError(f"Give one or more thresholds of 0 or more, not {list(thresholds)}.")
+    counts = sorted(set(thresholds))
+    if len(counts) < 2 or counts[0] < 0:
+        raise ln.LinernotesError(f"Give two or more different thresholds from 0 up, not {list(thresholds)}.")
     if base.weighter or base.constructors or not any(isinstance(e, NoteNetwork) for e in base.extractors):
         raise ln.LinernotesError(
             f"The thresholds of '{base.name}' cannot be compared. Use a pipeline with the extractor "
             "note-network, and with no constructor or weighter."
         )
-    widest = base.replace(settings={"note-network.thresholds": max(thresholds)})
-    return ThresholdScores(
-        {
-            t: ln.evaluate(widest.replace(weighter=_UpTo(highest=t)), data, folds=folds, **options)
-            for t in sorted(set(thresholds))
-        }
-    )
+    widest = base.replace(settings={"note-network.thresholds": counts[-1]})
+    pipelines = {f"T{t}": widest.replace(weighter=_UpTo(highest=t)) for t in counts}
+    comparison = ln.compare(pipelines, data, folds=folds, **options)
+    return ThresholdScores(dict(zip(counts, comparison.evaluations.values())), comparison)
 
 
 def measure_use(model: ln.Model, *, trees: int = 500, seed: int = 0) -> MeasureUse:

@@ -1,0 +1,173 @@
+"""The essentia, librosa and note-network extractors: CPU time and values beside their peers, and accuracy."""
+
+import warnings
+
+import numpy as np
+
+import linernotes as ln
+from common import cpu_seconds, emotify_files, parser, print_table
+from linernotes_plugins.extractors.essentia import DESCRIPTORS, Essentia
+from linernotes_plugins.extractors.essentia.frames import algorithms
+from linernotes_plugins.extractors.librosa import Librosa
+from linernotes_plugins.extractors.note_network import NoteNetwork, measure_use, threshold_scores
+
+THRESHOLDS = 30
+SETS = ("essentia", "librosa", "note-network")
+
+
+def race(extractor, peer, files):
+    """Print the CPU times, decoding included, and return the peer's values and ours."""
+    seconds, values = np.zeros(2), ([], [])
+    contenders = (peer, lambda path: extractor.prepare(ln.Audio.load(path))["values"])
+    # Taking turns spreads any other load on the machine over both.
+    for start in range(0, len(files), 20):
+        for side, function in enumerate(contenders):
+            mean, results = cpu_seconds(function, files[start : start + 20])
+            seconds[side] += mean * len(results) / len(files)
+            values[side].extend(results)
+    row = (
+        extractor.name,
+        len(files),
+        *(round(1000 * s) for s in seconds),
+        f"1/{seconds[0] / seconds[1]:.1f}",
+    )
+    print_table(("Extractor", "Tracks", "Peer, ms", "Ours, ms", "Ratio"), [row])
+    return np.array(values[0], float), np.array(values[1], float)
+
+
+def relative(theirs, ours):
+    return np.abs(ours - theirs) / np.maximum(np.abs(theirs), 1e-30)
+
+
+def music_extractor(path):
+    results = algorithms().MusicExtractor()(str(path))[0]
+    return [results[key] for key in DESCRIPTORS]
+
+
+def essentia(options):
+    from scipy.stats import spearmanr
+
+    theirs, ours = race(Essentia(), music_extractor, emotify_files(options.data, options.tracks))
+    print_table(
+        ("Descriptor", "Rank correlation", "Median difference"),
+        (
+            (
+                f.name,
+                f"{spearmanr(a, b)[0]:.4f}" if np.ptp(a) else "constant",
+                f"{np.median(relative(a, b)):.2%}",
+            )
+            for f, a, b in zip(DESCRIPTORS.values(), theirs.T, ours.T)
+        ),
+    )
+
+
+def librosa(options):
+    import librosa
+
+    from recipe import recipe
+
+    files, extractor = emotify_files(options.data, options.tracks), Librosa()
+    theirs, ours = race(extractor, recipe, files)
+    same = np.array([extractor.extract(ln.Audio(*librosa.load(path))) for path in files])
+    rows = []
+    for label, values in (("each side's decoder", ours), ("librosa's decoder", same)):
+        gaps = np.abs(values - theirs) / np.maximum(np.abs(theirs).mean(axis=0), 1e-30)
+        worst = extractor.features()[gaps.max(axis=0).argmax()].name
+        rows.append((label, f"{np.median(gaps):.1e}", f"{gaps.max():.1e}", worst))
+    print_table(("Samples from", "Median difference", "Largest", "In"), rows)
+
+
+def connected_sets(graph):
+    """The numbers of connected sets of 3 and 4 nodes. Growing them is far quicker than trying every set."""
+    sets = {frozenset(edge) for edge in graph.edges}
+    neighbours = {node: set(graph[node]) for node in graph}
+    for _ in range(2):
+        sets = {group | {new} for group in sets for node in group for new in neighbours[node] - group}
+        yield len(sets)
+
+
+def graph_measures(graph):
+    import networkx as nx
+
+    degrees = [degree for _, degree in graph.degree]
+    lengths = [d for _, row in nx.all_pairs_shortest_path_length(graph) for d in row.values() if d]
+    regular = len(set(degrees) - {0}) == 1
+    return [
+        0 if regular else nx.degree_assortativity_coefficient(graph),
+        np.mean(degrees), max(degrees), min(degrees),
+        np.mean(list(nx.betweenness_centrality(graph).values())), nx.transitivity(graph),
+        np.mean(lengths), np.std(degrees), *connected_sets(graph),
+    ]  # fmt: skip
+
+
+def direct_network(path):
+    """The method written with librosa.yin and networkx. It stops at the threshold that leaves no edge."""
+    import librosa
+    import networkx as nx
+
+    y, rate = librosa.load(path)
+    segments = y[: len(y) // (3 * rate) * 3 * rate].reshape(-1, 3 * rate)
+    result = np.zeros((len(segments), THRESHOLDS + 1, 10))
+    for rows, segment in zip(result, segments):
+        names = librosa.hz_to_note(librosa.yin(segment, fmin=65, fmax=2093, sr=rate), unicode=False)
+        notes = [name.replace("#", "") for name in names]
+        graph = nx.empty_graph(notes)
+        for one, other in zip(notes, notes[1:]):  # noqa: RUF007
+            if one != other:
+                graph.add_edge(one, other, count=graph.get_edge_data(one, other, {"count": 0})["count"] + 1)
+        for threshold in range(THRESHOLDS + 1):
+            graph.remove_edges_from(
+                [(a, b) for a, b, count in graph.edges(data="count") if count <= threshold]
+            )
+            if not graph.number_of_edges():
+                break
+            rows[threshold] = graph_measures(graph)
+    return result.mean(axis=0).ravel()
+
+
+def note_network(options):
+    files = emotify_files(options.data, options.tracks)
+    theirs, ours = race(NoteNetwork(thresholds=THRESHOLDS), direct_network, files)
+    equal = np.isclose(ours, theirs, 1e-4, 1e-6).all(axis=1)
+    print(f"\nAll {ours.shape[1]} values are the peer's for {equal.sum()} of {len(files)} tracks.")
+
+
+def emotify(options, target):
+    labels = options.data / "emotify" / "labels.csv"
+    return ln.Dataset.load(labels, target=target, keep_untagged=target == "moods")
+
+
+def accuracy(options):
+    """One classifier for every set, chosen before any score was seen; then the papers' own pipelines."""
+    defaults = [extractor.name for extractor in ln.Pipeline().extractors]
+    sets = {"defaults": defaults} | {name: [name] for name in SETS}
+    sets |= {f"defaults + {name}": [*defaults, name] for name in SETS}
+    pipelines = {name: ln.Pipeline({"extractors": e, "classifier": "linear"}) for name, e in sets.items()}
+    pipelines |= {f"preset {name}": ln.Pipeline(name) for name in ("e22", "note-network")}
+    for target in ("genre", "moods"):
+        print(
+            f"\n{ln.compare(pipelines, emotify(options, target), jobs=options.jobs).to_markdown()}",
+            flush=True,
+        )
+
+
+def analyses(options):
+    data = emotify(options, "genre")
+    print(threshold_scores(data, (0, 1, 2, 3, 5, 10, 30), jobs=options.jobs).comparison.to_markdown())
+    use = measure_use(ln.Pipeline("note-network").fit(data, jobs=options.jobs))
+    print_table(("Measure", "Share of splits"), use.shares.items())
+
+
+PARTS = {
+    part.__name__.replace("_", "-"): part for part in (essentia, librosa, note_network, accuracy, analyses)
+}
+
+if __name__ == "__main__":
+    arguments = parser(__doc__)
+    arguments.add_argument("--part", action="append", choices=PARTS, help="only this part; all by default")
+    arguments.add_argument("--tracks", type=int, default=40, help="how many tracks to time and compare")
+    arguments.add_argument("--jobs", type=int, help="workers for accuracy and analyses")
+    options = arguments.parse_args()
+    warnings.filterwarnings("ignore", module="librosa")
+    for name in options.part or PARTS:
+        PARTS[name](options)
