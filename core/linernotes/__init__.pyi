@@ -3,6 +3,8 @@ from .adapters import SklearnClassifier as SklearnClassifier
 from .atomic import check_writable as check_writable
 from .atomic import replacing as replacing
 from .audio.signal import Audio as Audio
+from .auditing.checks import audit as audit
+from .auditing.findings import Audit as Audit
 from .data.dataset import Dataset as Dataset
 from .data.grouping import merge_groups as merge_groups
 from .data.ratings import Ratings as Ratings
@@ -58,6 +60,7 @@ from .pipeline.extracting import extract as extract
 from .pipeline.extracting import prepare as prepare
 from .pipeline.model import Model as Model
 from .pipeline.pipeline import Pipeline as Pipeline
+from .pipeline.reference import Reference as Reference
 from .pipeline.scaling import Scaler as Scaler
 from .pipeline.training import evaluate as evaluate
 from .pipeline.training import train as train

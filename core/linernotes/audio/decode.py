@@ -33,7 +33,8 @@ def decode(path: str | os.PathLike[str]) -> Audio:
     """A file's audio: all of it up to six minutes, and of a longer one 7 to 12 evenly spaced excerpts."""
     kept: list[Array] = []
     digest, stride, sounding, length, rate = hashlib.sha256(), 1, 0, 0, 0
-    for block, rate in blocks(path):
+    for piece in blocks(path):
+        block, rate = piece
         digest.update(block.data)
         length += len(block)
         if max(block.max(), -block.min()) <= SILENCE:

@@ -13,6 +13,7 @@ from typer import Argument, Option
 import linernotes as ln
 from linernotes.cli.display import say, say_json, tell
 from linernotes.cli.options import Audio, Encoding, Inputs, Json
+from linernotes.library.settings import MIN_SCORE, check_settings
 from linernotes.tagging.tagged import Tagged
 
 
@@ -35,9 +36,9 @@ def tag(
     audio: Audio = None,
     encoding: Encoding = None,
     write: Annotated[bool, Option("--write", help="Store the tags in the files, after a preview.")] = False,
-    field: Annotated[str, Option(help="The embedded field that --write fills.")] = "genre",
+    field: Annotated[str, Option(help="What --write fills: genre, mood or grouping.")] = "genre",
     replace: Annotated[bool, Option("--replace", help="Let --write replace a value that is there.")] = False,
-    min_score: Annotated[float | None, Option(help="Let --write skip tags with a lower score.")] = None,
+    min_score: Annotated[float, Option(help="Let --write skip tags with a lower score.")] = MIN_SCORE,
     yes: Annotated[bool, Option("--yes", "-y", help="Let --write go ahead without asking.")] = False,
 ) -> None:
     """Tag files, folders, the rows of a feature table, or the unlabelled rows of a label file."""
@@ -46,6 +47,10 @@ def tag(
 
         check_suffix(output, RESULT_SUFFIXES)
         refuse_input(output, [model_file, *inputs])
+    if write:
+        check_settings(field, min_score)
+    elif replace or yes or (field, min_score) != ("genre", MIN_SCORE):
+        raise ln.LinernotesError("--field, --replace, --min-score and --yes are for --write. Add it too.")
     model = ln.load(model_file)
     counts: Counter[bool] = Counter()
     stream = model.stream(
@@ -64,9 +69,7 @@ def tag(
     if write:
         from linernotes.cli.write import write_tags
 
-        status = max(
-            status, write_tags(results, model, field=field, replace=replace, min_score=min_score, yes=yes)
-        )
+        status = max(status, write_tags(results, field=field, replace=replace, min_score=min_score, yes=yes))
     raise typer.Exit(status)
 
 

@@ -12,4 +12,4 @@ def escaped(text: str) -> str:
 
 
 def unescaped(text: str) -> str:
-    return _ESCAPED.sub(r"\1", text)
+    return _ESCAPED.sub(r"\1", text) if "'" in text else text

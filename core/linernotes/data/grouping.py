@@ -1,7 +1,7 @@
 """Which tracks must stay on one side of every split."""
 
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -58,19 +58,21 @@ def choose_groups(
     return few or ([], "")
 
 
-def merge_groups(count: int, *keys: Sequence[Hashable]) -> Array:
-    """A number for each track, shared by those that any one of the keys links. An empty key links none."""
+def merge_groups(count: int, *keys: Sequence[Hashable], pairs: Iterable[tuple[int, int]] = ()) -> Array:
+    """A number for each track, shared by those that a key or a pair links. An empty key links none."""
     parent = list(range(count))
 
     def root(i: int) -> int:
         while parent[i] != i:
-            parent[i] = i = parent[parent[i]]
+            parent[i] = parent[parent[i]]
+            i = parent[i]
         return i
 
+    links = list(pairs)
     for values in keys:
         first: dict[Hashable, int] = {}
-        for i, value in enumerate(values):
-            if value:
-                low, high = sorted((root(i), root(first.setdefault(value, i))))
-                parent[high] = low
+        links += [(i, first.setdefault(value, i)) for i, value in enumerate(values) if value]
+    for link in links:
+        low, high = sorted(map(root, link))
+        parent[high] = low
     return np.unique([root(i) for i in range(count)], return_inverse=True)[1]

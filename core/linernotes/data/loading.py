@@ -157,7 +157,9 @@ def _joined(
     labels = request.read(file)
     if not all(names.with_role(list(table.columns), *names.NAMES) for table in (frame, labels)):
         raise LinernotesError("To join --labels to a table, both need a path column.")
-    matches = match_paths(row_names(frame), row_names(labels), str(request.audio or file.parent))
+    matches = match_paths(
+        row_names(frame), str(request.source.parent), row_names(labels), str(request.audio or file.parent)
+    )
     if not any(matches):
         raise LinernotesError(
             f"No path in {file} (such as {row_names(labels)[0]}) is in the table (such as {row_names(frame)[0]})."

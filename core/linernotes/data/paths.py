@@ -16,6 +16,10 @@ def _parts(written: str) -> list[str]:
     ]
 
 
+def _absolute(base: str, written: str) -> list[str]:
+    return _parts(os.path.abspath(os.path.join(base, written.replace("\\", "/"))))
+
+
 class Resolver:
     """Paths relative to a folder, whatever their slashes and their Unicode form."""
 
@@ -40,28 +44,31 @@ class Resolver:
         return self._listings[folder]
 
 
-def match_paths(wanted: Sequence[str], offered: Sequence[str], base: str) -> list[list[int]]:
-    """For each wanted path, the offered ones (relative to `base`) that mean the same file.
+def match_paths(wanted: Sequence[str], home: str, offered: Sequence[str], base: str) -> list[list[int]]:
+    """For each wanted path (relative to `home`), the offered ones (relative to `base`) that mean the same file.
 
     Two tables are often relative to different folders, so one path may be the end of the other.
     """
-    by_name = defaultdict(list)
+    by_name, by_place = defaultdict(list), defaultdict(list)
     for position, path in enumerate(offered):
         if parts := _parts(path):
-            by_name[parts[-1]].append((position, parts, _parts(os.path.abspath(os.path.join(base, *parts)))))
+            by_name[parts[-1]].append((position, parts))
+            by_place[tuple(_absolute(base, path))].append(position)
     matches, owners = [], defaultdict(set)
     for path in wanted:
-        parts, whole = _parts(path), _parts(os.path.abspath(path))
+        parts, whole = _parts(path), _absolute(home, path)
         candidates = by_name.get(parts[-1], []) if parts else []
-        found = [i for i, own, absolute in candidates if own == parts or absolute in (parts, whole)] or [
-            i for i, own, _ in candidates if all(a == b for a, b in zip(reversed(own), reversed(parts)))
-        ]
-        if len(spellings := {"/".join(_parts(offered[i])) for i in found}) > 1:
+        found = (
+            by_place.get(tuple(whole))
+            or [i for i, own in candidates if own == parts]
+            or [i for i, own in candidates if all(a == b for a, b in zip(reversed(own), reversed(parts)))]
+        )
+        if len(spellings := {"/".join(_absolute(base, offered[i])) for i in found}) > 1:
             raise LinernotesError(
                 f"The path {path} could be any of {some(sorted(spellings))}. Give full paths."
             )
         for i in found:
-            owners[i].add("/".join(parts))
+            owners[i].add("/".join(whole))
             if len(owners[i]) > 1:
                 raise LinernotesError(
                     f"The label for {offered[i]} fits {some(sorted(owners[i]))}. Give full paths."

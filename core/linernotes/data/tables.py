@@ -14,6 +14,7 @@ import pandas as pd
 
 from linernotes import limits
 from linernotes.data.columns import LABELS, RESERVED, plain, role
+from linernotes.data.escaping import unescaped
 from linernotes.errors import LinernotesError, describe, some
 from linernotes.interfaces.rows import Array
 
@@ -167,6 +168,9 @@ def _delimited(path: Path, named: set[str], encoding: str | None) -> pd.DataFram
             skipinitialspace=True,
             low_memory=False,
         )
+    header = list(map(unescaped, header))
+    for j in frame.select_dtypes(exclude=["number", "bool"]):
+        frame[j] = frame[j].map(lambda cell: unescaped(cell) if isinstance(cell, str) else cell)
     last = next((plain(name) for name in reversed(header) if name.strip()), "")
     return _named(frame, header, number + 2, tail=separator != "," and last in LABELS | named)
 

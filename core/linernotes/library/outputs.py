@@ -59,7 +59,10 @@ def write_results(results: Iterable[Tagged], path: str | os.PathLike[str], tags:
 def write_features(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
     """Write a table of `path` and feature columns, in the format of the suffix."""
     suffix, folder = check_suffix(path, FEATURE_SUFFIXES), Path(path).absolute().parent
-    names = [_leading_from(folder, name, name) if os.path.lexists(name) else name for name in frame["path"]]
+    # Names from a label file lead from that file, so `extract` says where they are.
+    elsewhere = frame.attrs.get("files", {})
+    files = ((name, elsewhere.get(name, name)) for name in frame["path"])
+    names = [_leading_from(folder, name, file) if os.path.lexists(file) else name for name, file in files]
     values = frame.drop(columns="path")
     columns: dict[str, type] = {"path": str, **dict.fromkeys(map(str, values.columns), float)}
     rows = ([name, *row.tolist()] for name, row in zip(names, values.to_numpy(float)))

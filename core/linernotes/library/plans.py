@@ -8,14 +8,13 @@ from pathlib import Path
 import attrs
 
 from linernotes.atomic import TEMPORARY, replacing
-from linernotes.errors import LinernotesError, describe, unknown
+from linernotes.errors import LinernotesError, describe
 from linernotes.library import records
 from linernotes.library.embedding import copy_with, current
-from linernotes.library.records import WRITABLE, Change
+from linernotes.library.records import Change
+from linernotes.library.settings import MIN_SCORE, check_settings
 from linernotes.tagging.tagged import Tagged
 from linernotes.workers.runtime import Runtime
-
-MIN_SCORE = 0.6
 
 
 @attrs.frozen
@@ -56,16 +55,6 @@ class TagPlan:
             with suppress(OSError):
                 record.unlink()
         return Written(done, failures, record if done else None)
-
-
-def check_settings(field: str, min_score: float) -> str:
-    """The field's own name. Settings that cannot work are refused."""
-    name = field.strip().casefold().removesuffix("s")
-    if name not in WRITABLE:
-        raise unknown("field to write", field, WRITABLE)
-    if not 0 <= min_score <= 1:
-        raise LinernotesError(f"The least score to write must be from 0 to 1, not {min_score:g}.")
-    return name
 
 
 def plan_tags(

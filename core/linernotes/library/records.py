@@ -11,8 +11,8 @@ from attrs.validators import deep_iterable, in_, instance_of
 from platformdirs import user_data_path
 
 from linernotes.errors import LinernotesError, describe
+from linernotes.library.settings import WRITABLE
 
-WRITABLE = ("genre", "mood", "grouping")
 _TEXTS = deep_iterable(instance_of(str), instance_of(list))
 
 

@@ -62,14 +62,7 @@ def gather(pipelines: Sequence[Pipeline], data: Dataset, runtime: Runtime) -> li
         data, heard = data.take(usable), [[results[i] for i in usable] for results in heard]
         fingerprints = [each.fingerprint for each in heard[0]]
     else:
-        # Rows of a few coarse columns are equal by chance, which does not make them one recording.
-        telling = sum(len(np.unique(column[:200])) > 20 for column in data.x.T) >= 3
-        fingerprints = [
-            hashlib.blake2b(row.tobytes(), digest_size=12).hexdigest()
-            if telling and np.nansum(row != row[0])
-            else ""
-            for row in np.nan_to_num(data.x)
-        ]
+        fingerprints = row_fingerprints(data.x)
     for name, cause in failures.items():
         log.warning("Left out %s: %s", name, cause)
     data = _with_used_tags(data)
@@ -98,6 +91,17 @@ def gather(pipelines: Sequence[Pipeline], data: Dataset, runtime: Runtime) -> li
             )
         )
     return corpora
+
+
+def row_fingerprints(x: Array) -> list[str]:
+    """Empty for rows of a few coarse columns: they are equal by chance, not by being one recording."""
+    telling = sum(len(np.unique(column[:200])) > 20 for column in x.T) >= 3
+    return [
+        hashlib.blake2b(row.tobytes(), digest_size=12).hexdigest()
+        if telling and (row != row[0]).any()
+        else ""
+        for row in np.nan_to_num(x)
+    ]
 
 
 def _hear_all(pipelines: Sequence[Pipeline], data: Dataset, runtime: Runtime) -> list[list[Heard]]:

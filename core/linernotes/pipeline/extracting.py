@@ -63,6 +63,7 @@ def extract(
     frame = pd.DataFrame(x[: len(names)], columns=columns)
     frame.insert(0, "path", pd.Series(names, dtype=object))
     frame.attrs["failures"] = failures
+    frame.attrs["files"] = {name: path for name, path in files if name != path}
     return frame
 
 

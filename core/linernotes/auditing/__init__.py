@@ -1,0 +1,1 @@
+"""Finding what is wrong with a collection before it is trained on."""
