@@ -17,6 +17,7 @@ from linernotes.pipeline.context import Context
 from linernotes.pipeline.material import Layout, Material, distinct
 from linernotes.pipeline.partial import Partial, learnable, with_tags
 from linernotes.pipeline.pipeline import Pipeline
+from linernotes.pipeline.reference import Reference
 from linernotes.pipeline.scaling import Scaler
 from linernotes.pipeline.stages import Columns, Stages
 from linernotes.pipeline.tuning import choose, search
@@ -149,22 +150,8 @@ def _encode(pipeline: Pipeline, rows: Material, validation: Array | None, runtim
     valid = None
     if held is not None:
         valid = Table(**held.labels(), x=columns.compute(held.x, held.items)[1], features=features)
-    context = Context(runtime=runtime, valid=valid, reference=head and _Reference(*head, scaler))
+    context = Context(runtime=runtime, valid=valid, reference=head and Reference(*head, scaler))
     return _State(columns, Table(**rows.labels(), x=scaler.apply(x), features=features), context)
-
-
-@attrs.frozen(eq=False)
-class _Reference:
-    """An encoder's head over the scaled table."""
-
-    head: Callable[[Array], Array]
-    part: slice
-    scaler: Scaler
-
-    def __call__(self, x: Array) -> Array:
-        factor = self.scaler.factor[self.part]
-        own = x[:, self.part] / np.where(factor > 0, factor, np.inf) + self.scaler.centre[self.part]
-        return self.head(own.astype(np.float32))
 
 
 def _construct(constructor: Constructor, state: _State, scaling: str) -> _State:
