@@ -2,10 +2,16 @@
 
 import linernotes as ln
 from linernotes_plugins.extractors.deep.embedding import Embedding, Wav2Vec2
+from linernotes_plugins.extractors.deep.fusion import Fusion
+from linernotes_plugins.extractors.deep.handcrafted import Handcrafted
+from linernotes_plugins.extractors.deep.head import FusionHead
 from linernotes_plugins.extractors.deep.spectrogram import Cnn14, MobileNet, ResNet50
+from linernotes_plugins.extractors.deep.states import AcousticStates
+from linernotes_plugins.extractors.deep.vae import MfccVae
 
 
 @ln.hookimpl
 def linernotes_register(registry: ln.Registry) -> None:
-    for component in (Cnn14, ResNet50, MobileNet, Wav2Vec2, Embedding):
+    backbones = (Cnn14, ResNet50, MobileNet, Wav2Vec2, Embedding)
+    for component in (*backbones, Handcrafted, AcousticStates, MfccVae, Fusion, FusionHead):
         registry.add(component)

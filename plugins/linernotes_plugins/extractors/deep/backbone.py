@@ -139,7 +139,7 @@ def _frozen(backbone: Backbone, found: Located) -> Frozen:
 
 @cache
 def _width(backbone: Backbone, found: Located) -> int:
-    """Measured, as configurations name it in many ways. This also finds bad weights before any file is read."""
+    """Measured, as configurations name it in many ways. This finds bad weights before any file is read."""
     rate = backbone.sample_rate or 16_000
     noise = ln.Audio(np.random.default_rng(0).normal(0, 0.1, rate), rate)
     return int(_frozen(backbone, found)(backbone.inputs(noise)).shape[1])
