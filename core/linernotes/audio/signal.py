@@ -16,6 +16,10 @@ T = TypeVar("T")
 # Three steps of 16-bit audio: dithered silence stays below it.
 SILENCE = 1e-4
 
+# glibc hands each freed spectrogram back to the system, and getting the pages again takes a quarter of the
+# analysis. Once it has seen a block this large freed, it keeps up to twice as much for reuse.
+np.empty(30 * 2**20, np.uint8)
+
 
 def _frozen(samples: Array) -> Array:
     view = np.ascontiguousarray(samples, dtype=np.float32).view()
@@ -106,7 +110,9 @@ class Audio:
         starts = range(0, len(self.samples) - size + 1 + size // 50, size)
         pieces = [(start, self.samples[start : start + size]) for start in starts]
         return [
-            attrs.evolve(self, samples=piece, start=start / self.sample_rate, original=None)
+            attrs.evolve(
+                self, samples=piece, start=(self.start or 0) + start / self.sample_rate, original=None
+            )
             for start, piece in pieces
             if np.abs(piece).max() > SILENCE
         ] or [self]
@@ -146,11 +152,14 @@ class Audio:
         basis = spectra.dct_basis(bands, count)
         return self.memo(("mfcc", count, bands, n_fft, hop), lambda: self.mel_db(bands, n_fft, hop) @ basis)
 
-    def chroma(self, n_fft: int = 2048, hop: int = 512) -> Array:
-        """The strength of spectral peaks in each pitch class from C, corrected for tuning; frames by 12."""
+    def chroma(self, n_fft: int = 2048, hop: int = 512, exponent: float = 1.0) -> Array:
+        """The strength of spectral peaks in each pitch class from C, corrected for tuning; frames by 12.
+
+        Each peak's magnitude is raised to `exponent`: below 1, soft notes count for more.
+        """
         return self.memo(
-            ("chroma", n_fft, hop),
-            lambda: spectra.chroma(self.peaks(n_fft, hop), len(self.spectrogram(n_fft, hop))),
+            ("chroma", n_fft, hop, exponent),
+            lambda: spectra.chroma(self.peaks(n_fft, hop), len(self.spectrogram(n_fft, hop)), exponent),
         )
 
     def peaks(self, n_fft: int = 2048, hop: int = 512) -> spectra.Peaks:
