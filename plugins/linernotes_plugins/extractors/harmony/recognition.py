@@ -51,7 +51,7 @@ def _notes(audio: ln.Audio) -> ln.Array:
     strength = peaks.magnitudes * np.cos(np.pi * (pitches - nearest))
     size = 12 * OCTAVES
     cells = np.clip(nearest.astype(np.intp) - LOWEST, 0, size - 1) * frames + peaks.frames
-    notes = np.bincount(cells, strength, (size + OVERTONES[-1]) * frames).reshape(-1, frames)
+    notes = np.bincount(cells, strength, (size + OVERTONES[-1]) * frames).reshape(-1, frames).astype(float)
     for note in range(size):
         notes[note] = np.maximum(notes[note], 0)
         notes[note + OVERTONES] -= OVERTONE_SHARES[:, None] * notes[note]

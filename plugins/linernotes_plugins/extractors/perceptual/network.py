@@ -27,7 +27,7 @@ class Vgg(nn.Module):
         for block in range(BLOCKS):
             for _ in range(2):
                 # The first stride halves the cost, and loses little: frames overlap by half.
-                stride = (1, 2) if channels == 1 and not layers else (1, 1)
+                stride = (1, 1) if layers else (1, 2)
                 layers.append(nn.Conv2d(channels, width << block, 3, stride, padding=1, bias=False))
                 channels = width << block
                 layers += [nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]

@@ -116,8 +116,8 @@ class PerceptualRefit(ln.LearnedExtractor):
         folds = [(fit[rated[fit]], held) for fit, held in rows.folds(self.networks, context.seed)]
         if not folds or min(len(fit) for fit, _ in folds) < MIN_TRACKS:
             raise ln.LinernotesError(
-                f"{self.ratings} rates {len(set(tracks[rated]))} of the training tracks, in "
-                f"{len(set(groups[rated]))} groups: too few to train on some groups and test on others. "
+                f"{self.ratings} rates {len(set(tracks[rated]))} of the training tracks (groups: "
+                f"{len(set(groups[rated]))}), too few to train on some groups and test on others. "
                 "Rate more artists' tracks, and check that the table's paths name the same files."
             )
         masked = np.ma.masked_invalid(values)
