@@ -1,6 +1,7 @@
 """The essentia, librosa and note-network extractors: CPU time and values beside their peers, and accuracy."""
 
 import warnings
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -15,24 +16,22 @@ THRESHOLDS = 30
 SETS = ("essentia", "librosa", "note-network")
 
 
-def race(extractor, peer, files):
-    """Print the CPU times, decoding included, and return the peer's values and ours."""
+def race(label, peer, ours, items):
+    """Print the CPU times for an item, and return the peer's values and ours."""
     seconds, values = np.zeros(2), ([], [])
-    contenders = (peer, lambda path: extractor.prepare(ln.Audio.load(path))["values"])
     # Taking turns spreads any other load on the machine over both.
-    for start in range(0, len(files), 20):
-        for side, function in enumerate(contenders):
-            mean, results = cpu_seconds(function, files[start : start + 20])
-            seconds[side] += mean * len(results) / len(files)
+    for start in range(0, len(items), 20):
+        for side, function in enumerate((peer, ours)):
+            mean, results = cpu_seconds(function, items[start : start + 20])
+            seconds[side] += mean * len(results) / len(items)
             values[side].extend(results)
-    row = (
-        extractor.name,
-        len(files),
-        *(round(1000 * s) for s in seconds),
-        f"1/{seconds[0] / seconds[1]:.1f}",
-    )
-    print_table(("Extractor", "Tracks", "Peer, ms", "Ours, ms", "Ratio"), [row])
+    row = (label, len(items), *(round(1000 * s) for s in seconds), f"1/{seconds[0] / seconds[1]:.1f}")
+    print_table(("Peer", "Tracks", "Peer, ms", "Ours, ms", "Ratio"), [row])
     return np.array(values[0], float), np.array(values[1], float)
+
+
+def from_file(extractor):
+    return lambda path: extractor.prepare(ln.Audio.load(path))["values"]
 
 
 def relative(theirs, ours):
@@ -47,7 +46,8 @@ def music_extractor(path):
 def essentia(options):
     from scipy.stats import spearmanr
 
-    theirs, ours = race(Essentia(), music_extractor, emotify_files(options.data, options.tracks))
+    files = emotify_files(options.data, options.tracks)
+    theirs, ours = race("MusicExtractor", music_extractor, from_file(Essentia()), files)
     print_table(
         ("Descriptor", "Rank correlation", "Median difference"),
         (
@@ -62,13 +62,13 @@ def essentia(options):
 
 
 def librosa(options):
-    import librosa
+    from librosa import load
 
     from recipe import recipe
 
     files, extractor = emotify_files(options.data, options.tracks), Librosa()
-    theirs, ours = race(extractor, recipe, files)
-    same = np.array([extractor.extract(ln.Audio(*librosa.load(path))) for path in files])
+    theirs, ours = race("the librosa recipe", recipe, from_file(extractor), files)
+    same = np.array([extractor.extract(ln.Audio(*load(path))) for path in files])
     rows = []
     for label, values in (("each side's decoder", ours), ("librosa's decoder", same)):
         gaps = np.abs(values - theirs) / np.maximum(np.abs(theirs).mean(axis=0), 1e-30)
@@ -77,8 +77,16 @@ def librosa(options):
     print_table(("Samples from", "Median difference", "Largest", "In"), rows)
 
 
-def connected_sets(graph):
-    """The numbers of connected sets of 3 and 4 nodes. Growing them is far quicker than trying every set."""
+def tried_sets(graph):
+    """The numbers of connected sets of 3 and 4 nodes, as networkx gives them: by trying every set."""
+    import networkx as nx
+
+    linked = [node for node, degree in graph.degree if degree]
+    return [sum(nx.is_connected(graph.subgraph(s)) for s in combinations(linked, k)) for k in (3, 4)]
+
+
+def grown_sets(graph):
+    """The same numbers, much sooner, by growing each edge a neighbour at a time."""
     sets = {frozenset(edge) for edge in graph.edges}
     neighbours = {node: set(graph[node]) for node in graph}
     for _ in range(2):
@@ -86,7 +94,7 @@ def connected_sets(graph):
         yield len(sets)
 
 
-def graph_measures(graph):
+def graph_measures(graph, motifs):
     import networkx as nx
 
     degrees = [degree for _, degree in graph.degree]
@@ -96,23 +104,22 @@ def graph_measures(graph):
         0 if regular else nx.degree_assortativity_coefficient(graph),
         np.mean(degrees), max(degrees), min(degrees),
         np.mean(list(nx.betweenness_centrality(graph).values())), nx.transitivity(graph),
-        np.mean(lengths), np.std(degrees), *connected_sets(graph),
+        np.mean(lengths), np.std(degrees), *motifs(graph),
     ]  # fmt: skip
 
 
-def direct_network(path):
+def direct_network(y, rate, motifs):
     """The method written with librosa.yin and networkx. It stops at the threshold that leaves no edge."""
     import librosa
     import networkx as nx
 
-    y, rate = librosa.load(path)
     segments = y[: len(y) // (3 * rate) * 3 * rate].reshape(-1, 3 * rate)
     result = np.zeros((len(segments), THRESHOLDS + 1, 10))
     for rows, segment in zip(result, segments):
         names = librosa.hz_to_note(librosa.yin(segment, fmin=65, fmax=2093, sr=rate), unicode=False)
         notes = [name.replace("#", "") for name in names]
         graph = nx.empty_graph(notes)
-        for one, other in zip(notes, notes[1:]):  # noqa: RUF007
+        for one, other in pairwise(notes):
             if one != other:
                 graph.add_edge(one, other, count=graph.get_edge_data(one, other, {"count": 0})["count"] + 1)
         for threshold in range(THRESHOLDS + 1):
@@ -121,15 +128,25 @@ def direct_network(path):
             )
             if not graph.number_of_edges():
                 break
-            rows[threshold] = graph_measures(graph)
+            rows[threshold] = graph_measures(graph, motifs)
     return result.mean(axis=0).ravel()
 
 
 def note_network(options):
-    files = emotify_files(options.data, options.tracks)
-    theirs, ours = race(NoteNetwork(thresholds=THRESHOLDS), direct_network, files)
-    equal = np.isclose(ours, theirs, 1e-4, 1e-6).all(axis=1)
-    print(f"\nAll {ours.shape[1]} values are the peer's for {equal.sum()} of {len(files)} tracks.")
+    from librosa import load
+
+    files, extractor = emotify_files(options.data, options.tracks), NoteNetwork(thresholds=THRESHOLDS)
+    ours = from_file(extractor)
+    race("networkx alone", lambda path: direct_network(*load(path), tried_sets), ours, files[::5])
+    values = race("quick motifs", lambda path: direct_network(*load(path), grown_sets), ours, files)
+    race(
+        "quick motifs, decoding left out",
+        lambda decoded: direct_network(*decoded, grown_sets),
+        lambda decoded: extractor.extract(ln.Audio(*decoded)),
+        [load(path) for path in files],
+    )
+    equal = np.isclose(*values, 1e-4, 1e-6).all(axis=1)
+    print(f"\nEvery value is the peer's for {equal.sum()} of {len(files)} tracks.")
 
 
 def emotify(options, target):

@@ -7,7 +7,8 @@ import numpy as np
 import linernotes as ln
 
 LOWEST, HIGHEST = 65.0, 2093.0
-FRAME, HOP = 2048, 512
+HOP = 512
+FRAME = 4 * HOP
 TROUGH = 0.1
 # A frame whose energy is below this holds digital silence, to which YIN would give its highest note.
 NO_ENERGY = 1e-8
@@ -17,22 +18,35 @@ SHARP = np.array(["#" in name for name in SEMITONES])
 
 def fundamentals(samples: ln.Array, rate: int) -> ln.Array:
     """The pitch in Hz of each centred frame, as `librosa.yin` finds it. Silent frames are left out."""
-    from scipy import fft
-
     shortest, longest = int(rate / HIGHEST), int(np.ceil(rate / LOWEST))
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, FRAME // 2), FRAME)[::HOP]
-    # Only the first few hundred lags are read, so the transform needs only that much padding.
-    size = fft.next_fast_len(FRAME + longest, real=True)
-    spectrum = fft.rfft(frames, size)
-    spectrum *= spectrum.conj()
-    lagged = fft.irfft(spectrum, size, overwrite_x=True)[:, : longest + 1]
-    sounding = lagged[:, 0] > NO_ENERGY
-    lagged, head = lagged[sounding], np.cumsum(np.square(frames[sounding, :longest]), axis=1)
+    count = 1 + len(samples) // HOP
+    blocks = np.pad(samples, FRAME // 2)[: (count + 3) * HOP].reshape(-1, HOP)
+    lagged = _autocorrelations(blocks)
+    head = np.cumsum(np.square(blocks[:count, :longest]), axis=1)
     head[:, 0] = 0
-    difference = 2 * (lagged[:, :1] - lagged[:, 1:]) - head
+    difference = 2 * (lagged[:, :1] - lagged[:, 1 : longest + 1]) - head
     average = np.cumsum(difference, axis=1) / np.arange(1, longest + 1, dtype=np.float32)
     curve = (difference / (average + np.float32(1e-30)))[:, shortest - 1 :]
-    return rate / (shortest + _first_trough(curve))
+    return rate / (shortest + _first_trough(curve)[lagged[:, 0] > NO_ENERGY])
+
+
+def _autocorrelations(blocks: ln.Array) -> ln.Array:
+    """Of each frame of four blocks, valid for lags of up to a block.
+
+    At such lags a sample meets only its own block and the next, so overlapping frames share short transforms.
+    """
+    from scipy import fft
+
+    spectra = fft.rfft(blocks, 2 * HOP)
+    mirrored = spectra.conj()
+    within, across = mirrored * spectra, mirrored[:-1] * spectra[1:]
+    # The next block is delayed by half the transform.
+    across[:, 1::2] *= -1
+    across += within[:-1]
+    frames = across[:-2] + across[1:-1]
+    frames += across[2:]
+    frames += within[3:]
+    return fft.irfft(frames, overwrite_x=True)
 
 
 def _first_trough(curve: ln.Array) -> ln.Array:
