@@ -7,8 +7,9 @@ import numpy as np
 import linernotes as ln
 from linernotes_plugins.classifiers.descent import logistic
 
-# How firmly a tag's slope is drawn to the common one: as firmly as this much evidence would move it.
-POOLING = 20.0
+# The precisions of Gaussian priors: on the common slope, a tag's departure from it, and a tag's offset.
+COMMON, OWN, OFFSET = 0.5, 20.0, 0.1
+LEAST_SLOPE = 0.02
 
 
 def prior(y: ln.Array, task: ln.Task) -> ln.Array:
@@ -16,67 +17,71 @@ def prior(y: ln.Array, task: ln.Task) -> ln.Array:
     return ln.log_odds((y.sum(axis=0) + 0.5) / (len(y) + 1), task)
 
 
-def calibrate(scores: ln.Array, y: ln.Array, task: ln.Task) -> tuple[ln.Array, ln.Array]:
-    """A slope and an offset for each tag. Slopes are positive, so that calibration keeps each ranking.
+def softened(y: ln.Array, task: ln.Task) -> ln.Array:
+    """Platt's targets: a few rows that were all scored right do not prove certainty."""
+    counts = y.sum(axis=0, dtype=np.float64)
+    if task == "multilabel":
+        return np.where(y, (counts + 1) / (counts + 2), 1 / (len(y) - counts + 2))
+    doubt = (1 / (counts + 2))[y.argmax(axis=1), None]
+    return np.where(y, 1 - doubt, doubt / (y.shape[1] - 1))
 
-    A single-label task has one slope for all tags. Platt's softened labels keep it finite.
+
+def calibrate(scores: ln.Array, y: ln.Array, task: ln.Task) -> tuple[ln.Array, ln.Array]:
+    """A slope and an offset for each tag, by damped Newton steps.
+
+    The slopes are drawn towards a common one, so that a rare tag borrows from the others. They stay
+    positive, so that a tag's tracks keep their order.
     """
     centre = scores.mean(axis=0)
     spread = max(float((scores - centre).std()), 1e-9)
-    z, start = (scores - centre) / spread, prior(y, task)
-    counts = y.sum(axis=0)
-    if task == "multiclass":
-        doubt = (1 / (counts + 2))[y.argmax(axis=1), None]
-        soft = y * (1 - doubt) + doubt * (1 - y) / (y.shape[1] - 1)
-        slope, offset = _newton(z, soft, task, start, None)
-    else:
-        soft = np.where(y, (counts + 1) / (counts + 2), 1 / (len(y) - counts + 2))
-        slope, offset = _newton(z, soft, task, *_newton(z, soft, task, start, None)[::-1])
-    return slope / spread, offset - slope / spread * centre
+    z, start, target = (scores - centre) / spread, prior(y, task), softened(y, task)
+    loss = logistic(target, task)
 
+    def objective(line: ln.Array) -> tuple[float, ln.Array]:
+        total, error = loss(z * line[0] + line[1])
+        penalty = COMMON * (line[0].mean() - 1) ** 2 + OWN * len(start) * line[0].var()
+        return total + (penalty + OFFSET * np.square(line[1] - start).sum()) / 2, error
 
-def _newton(
-    z: ln.Array, y: ln.Array, task: ln.Task, offset: ln.Array, common: ln.Array | None
-) -> tuple[ln.Array, ln.Array]:
-    """One slope for all tags; or, given that `common` one, a slope near it for each."""
-    tags, start, loss = y.shape[1], offset, logistic(y, task)
-    shared = np.ones((tags, 1)) if common is None else np.eye(tags)
-    home, pull = (np.ones(tags), 0.1 / tags) if common is None else (common, POOLING)
-    slope = home
-
-    def objective(slope: ln.Array, offset: ln.Array) -> tuple[float, ln.Array]:
-        total, error = loss(z * slope + offset)
-        return total + (
-            pull * np.square(slope - home).sum() + np.square(offset - start).sum() / 10
-        ) / 2, error
-
-    best, error = objective(slope, offset)
-    for _ in range(30):
-        p = error + y
-        weight = p if task == "multiclass" else p * (1 - p)
-        cross = np.diag((weight * z).sum(axis=0))
-        hessian = np.block(
-            [
-                [np.diag((weight * z * z).sum(axis=0) + pull), cross],
-                [cross, np.diag(weight.sum(axis=0) + 0.1)],
-            ]
-        )
-        if task == "multiclass":
-            both = np.hstack([p * z, p])
-            hessian -= both.T @ both
-        gradient = np.append(
-            (error * z).sum(axis=0) + pull * (slope - home), error.sum(axis=0) + (offset - start) / 10
-        )
-        free = np.block([[shared, np.zeros((tags, tags))], [np.zeros(shared.shape), np.eye(tags)]])
-        step = free @ np.linalg.solve(free.T @ hessian @ free, free.T @ gradient)
-        for size in 0.5 ** np.arange(8):
-            moved = np.maximum(slope - size * step[:tags], 0.02), offset - size * step[tags:]
-            total, tried = objective(*moved)
-            if total < best:
-                break
-        else:
+    line = np.stack([np.ones(len(start)), start])
+    best, error = objective(line)
+    for _ in range(25):
+        before = best
+        for together in (True, False):
+            step = _step(z, error + target, error, line - [[0], [1]] * start, task, together)
+            for size in (1, 0.5, 0.2, 0.05):
+                moved = np.maximum(line - size * step, [[LEAST_SLOPE], [-np.inf]])
+                total, tried = objective(moved)
+                if total < best:
+                    line, best, error = moved, total, tried
+                    break
+        if before - best < 1e-4 * best:
             break
-        (slope, offset), error, gain, best = moved, tried, best - total, total
-        if gain < 1e-5 * best:
-            break
-    return slope, offset
+    return line[0] / spread, line[1] - line[0] / spread * centre
+
+
+def _step(
+    z: ln.Array, p: ln.Array, error: ln.Array, line: ln.Array, task: ln.Task, together: bool
+) -> ln.Array:
+    """Newton's step for all slopes `together`, or else for each tag's slope and offset by themselves."""
+    slope, weight = line[0], p * (1 - p)
+    g_slope = (
+        (error * z).sum(axis=0) + COMMON * (slope.mean() - 1) / len(slope) + OWN * (slope - slope.mean())
+    )
+    g_offset = error.sum(axis=0) + OFFSET * line[1]
+    h_slope, h_both, h_offset = (
+        (weight * z * z).sum(axis=0),
+        (weight * z).sum(axis=0),
+        weight.sum(axis=0) + OFFSET,
+    )
+    if together and task == "multiclass":
+        curvature = (p * z * z).sum() - np.square((p * z).sum(axis=1)).sum() + COMMON
+        return np.outer([g_slope.sum() / curvature, 0], np.ones(len(slope)))
+    g_slope, h_slope = g_slope - h_both * g_offset / h_offset, h_slope - h_both**2 / h_offset
+    move = (
+        np.full(len(slope), g_slope.sum() / (h_slope.sum() + COMMON))
+        if together
+        else g_slope / (h_slope + OWN)
+    )
+    step = np.stack([move, (g_offset - h_both * move) / h_offset])
+    # Under a softmax, every other tag's step pushes the same way.
+    return step * (1 - 1 / len(slope)) if task == "multiclass" else step

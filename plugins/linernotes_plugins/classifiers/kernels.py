@@ -28,6 +28,12 @@ def likeness(a: ln.Array, b: ln.Array, gamma: float, degree: int) -> ln.Array:
     return np.exp(result, out=result)
 
 
+def decay_slopes(a: ln.Array, b: ln.Array) -> ln.Array:
+    """How steeply exp(-t) falls between t = a and t = b."""
+    gap = np.maximum(np.abs(a - b), 1e-12)
+    return np.exp(-np.minimum(a, b)) * -np.expm1(-gap) / gap
+
+
 def blocks(rows: int, width: int) -> list[slice]:
     step = max(1, BLOCK_CELLS // max(width, 1))
     return [slice(start, start + step) for start in range(0, max(rows, 1), step)]
@@ -61,6 +67,9 @@ class Machine(Margins):
     def method(self) -> str:
         return "kernel path"
 
+    def scaled(self, slope: ln.Array) -> Machine:
+        return attrs.evolve(self, weights=self.weights * slope, bias=self.bias * slope)
+
     def margins(self, x: ln.Array) -> ln.Array:
         support = self.support.astype(np.float64)
         sums = [
@@ -81,11 +90,9 @@ class Machine(Margins):
             slopes = sum(after**k * before ** (self.degree - 1 - k) for k in range(self.degree))
             level, own, shift = before**self.degree, np.zeros(x.shape), x - self.centre
         else:
-            before = -self.gamma * (np.square(support - self.centre).sum(axis=1) + self.variance.sum())
-            after = -self.gamma * squared_distances(x, support)
-            gap = np.maximum(np.abs(after - before), 1e-12)
-            slopes = np.exp(np.maximum(after, before)) * -np.expm1(-gap) / gap
-            level, own, shift = np.exp(before), self.variance + self.centre**2 - x**2, 2 * (x - self.centre)
+            before = self.gamma * (np.square(support - self.centre).sum(axis=1) + self.variance.sum())
+            slopes = decay_slopes(before, self.gamma * squared_distances(x, support))
+            level, own, shift = np.exp(-before), self.variance + self.centre**2 - x**2, 2 * (x - self.centre)
         values = np.empty((len(x), len(self.bias), x.shape[1]))
         for row, slope in enumerate(np.asarray(slopes)):
             pulls = self.weights.T * (self.gamma * slope)

@@ -25,6 +25,10 @@ class Margins(ln.Predictor):
     def parts(self, x: ln.Array) -> tuple[ln.Array, ln.Array]:
         """Contributions (rows, tags, columns), and the base (tags) with which they make the margins."""
 
+    @abstractmethod
+    def scaled(self, slope: ln.Array) -> Margins:
+        """The model with each tag's margin multiplied by its slope."""
+
     @property
     def method(self) -> str:
         return "exact"
@@ -63,6 +67,9 @@ class Affine(Margins):
 
     def __attrs_post_init__(self) -> None:
         require(self.weights.shape == (*self.centre.shape, *self.bias.shape), "shapes")
+
+    def scaled(self, slope: ln.Array) -> Affine:
+        return attrs.evolve(self, weights=self.weights * slope, bias=self.bias * slope)
 
     def margins(self, x: ln.Array) -> ln.Array:
         return x @ self.weights + self.bias

@@ -11,10 +11,10 @@ import numpy as np
 from attrs.validators import ge, gt, in_, le, optional
 
 import linernotes as ln
-from linernotes_plugins.classifiers.calibration import calibrate
 from linernotes_plugins.classifiers.descent import descend, squared_hinge
 from linernotes_plugins.classifiers.kernels import Machine, blocks, likeness, whitener
 from linernotes_plugins.classifiers.margins import Affine
+from linernotes_plugins.classifiers.validation import Inner
 
 # The exact solver's time grows with the square of the rows, or faster.
 EXACT_ROWS = 5_000
@@ -53,17 +53,16 @@ class Svm(ln.Classifier):
         return space | ({"degree": ln.Range(2, 4, integer=True)} if self.kernel == "polynomial" else {})
 
     def fit(self, train: ln.Table, context: ln.Context) -> Affine | Machine:
-        machine, scores = (
-            self._solve(train.x, train.y, train.task, context.seed),
-            np.full(train.y.shape, np.nan),
-        )
-        for fit, held in context.folds(train):
-            inner = self._solve(train.x[fit], train.y[fit], train.task, context.seed)
-            scores[held] = inner.margins(train.x[held])
-        scored = ~np.isnan(scores[:, 0])
-        slope, offset = calibrate(scores[scored], train.y[scored], train.task)
-        machine = attrs.evolve(machine, weights=machine.weights * slope, bias=machine.bias * slope + offset)
-        return machine
+        machine, inner = self._solve(train.x, train.y, train.task, context.seed), Inner.of(train, context, 3)
+        if not inner.folds:
+            return machine
+        scores = [
+            self._solve(train.x[fit], train.y[fit], train.task, context.seed).margins(train.x[held])
+            for fit, held in inner.folds
+        ]
+        judged = inner.judge(np.vstack(scores))
+        machine = machine.scaled(judged.slope)
+        return attrs.evolve(machine, bias=machine.bias + judged.offset)
 
     def _solve(self, x: ln.Array, y: ln.Array, task: ln.Task, seed: int) -> Affine | Machine:
         centre, variance = x.mean(axis=0, dtype=np.float64), x.var(axis=0).astype(np.float64)

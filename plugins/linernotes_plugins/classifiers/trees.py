@@ -100,6 +100,14 @@ class Trees(Margins):
     def _paths(self) -> list[Paths]:
         return leaf_paths(self.column, self.threshold, self.cover, self.value, self.output)
 
+    def scaled(self, slope: ln.Array) -> Trees:
+        output = np.empty(len(self.column), np.intp)
+        output[: len(self.output)], splits = self.output, np.flatnonzero(self.column >= 0)
+        for _ in range(MAX_DEPTH):
+            output[len(self.output) :] = np.repeat(output[splits], 2)
+        factors = slope[output[self.column < 0, None] + np.arange(self.value.shape[1])]
+        return attrs.evolve(self, value=(self.value * factors).astype(np.float32), bias=self.bias * slope)
+
     def margins(self, x: ln.Array) -> ln.Array:
         require(x.shape[1] == self.columns, "columns")
         trees, width, before = len(self.output), self.value.shape[1], self._splits_before

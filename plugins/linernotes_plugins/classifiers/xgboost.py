@@ -78,17 +78,20 @@ class XGBoost(ln.Classifier):
 
     def fit(self, train: ln.Table, context: ln.Context) -> Trees:
         booster = self.booster(train, context)
-        model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
         margins = np.ravel(booster.inplace_predict(train.x[:1], predict_type="margin"))
         first = len(train.tags) - len(margins)
-        trees = Trees.of(
-            [_grown(t, first + tag) for t, tag in zip(model["trees"], model["tree_info"])], train
-        )
+        trees = Trees.of(grown_trees(booster, first), train)
         # Releases store the intercept in different ways; what the trees leave unexplained is the same in all.
         return attrs.evolve(trees, bias=np.append(np.zeros(first), margins) - trees.margins(train.x[:1])[0])
 
     def load(self, folder: Path) -> Trees:
         return Trees.load(folder)
+
+
+def grown_trees(booster: Any, first: int = 0) -> list[Grown]:
+    """The trees of a booster whose outputs are the tags from `first` on."""
+    model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
+    return [_grown(tree, first + tag) for tree, tag in zip(model["trees"], model["tree_info"])]
 
 
 def _grown(tree: Mapping[str, Any], output: int) -> Grown:

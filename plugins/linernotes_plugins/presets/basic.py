@@ -1,11 +1,28 @@
 """The everyday pipelines."""
 
+from typing import Any
+
 import linernotes as ln
 
 EXTRACTORS = ["timbre", "rhythm", "tonality"]
 
 
+def preset(name: str, summary: str, **config: Any) -> ln.Preset:
+    return ln.Preset(name, summary, {"extractors": EXTRACTORS} | config)
+
+
 @ln.hookimpl
 def linernotes_register(registry: ln.Registry) -> None:
-    registry.add(ln.Preset("default", "The default", {"extractors": EXTRACTORS, "classifier": "linear"}))
-    registry.add(ln.Preset("plain", "The baseline", {"extractors": EXTRACTORS, "classifier": "xgboost"}))
+    for each in (
+        preset("default", "The classifiers that do best on inner folds, averaged", classifier="auto"),
+        preset(
+            "fast",
+            "The default's kernel model alone",
+            classifier="auto",
+            auto={"tries": ["shap"], "folds": 3},
+        ),
+        preset(
+            "plain", "The baseline: XGBoost as the composite-features paper sets it", classifier="xgboost"
+        ),
+    ):
+        registry.add(each)

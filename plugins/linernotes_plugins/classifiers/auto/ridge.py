@@ -1,0 +1,102 @@
+"""Kernel ridge regression on the tags, with an effect of each group that is fitted and then discarded."""
+
+from __future__ import annotations
+
+import attrs
+import numpy as np
+
+import linernotes as ln
+from linernotes_plugins.classifiers.auto.nearness import Nearness, nearness
+from linernotes_plugins.classifiers.auto.views import View, standardised
+from linernotes_plugins.classifiers.kernels import blocks
+
+# A longer table keeps only some rows as landmarks (Nyström), and still learns from all of them.
+EXACT_ROWS = 4_000
+LANDMARKS = 2_000
+
+
+@attrs.frozen
+class Smoothing:
+    """`noise` is the ridge penalty. `kinship` is the variance that a group's rows share, relative to it.
+
+    `sharing` shrinks the weak patterns across tags, so that a rare tag leans on those that go with it.
+    """
+
+    noise: float = 0.1
+    kinship: float = 0.0
+    sharing: float = 0.0
+
+
+class Ridge:
+    """The kernel of one table under one view, ready to be solved for any smoothing."""
+
+    def __init__(self, train: ln.Table, view: View, exact: bool, seed: int) -> None:
+        self.train, self.view, self.exact = train, view, exact or len(train) <= LANDMARKS
+        self.centre = train.x.mean(axis=0, dtype=np.float64)
+        chosen = (
+            slice(None) if self.exact else np.random.default_rng(seed).permutation(len(train))[:LANDMARKS]
+        )
+        self.support = (train.x[chosen] - self.centre).astype(np.float32)
+        self._stored = self.support.astype(np.float64)
+        self._lengths = view.lengths(self._stored)
+        self.gram = self.kernel(train.x[chosen])
+        self.targets = standardised(train.y)
+        self._moments: dict[float, tuple[ln.Array, ln.Array]] = {}
+        self._solved: dict[tuple[float, float], ln.Array] = {}
+
+    def kernel(self, x: ln.Array) -> ln.Array:
+        """The added constant stands for an intercept."""
+        result = nearness(self.view, x - self.centre, self._stored, self._lengths)
+        result += 1
+        return result
+
+    def weights(self, smoothing: Smoothing) -> ln.Array:
+        key = smoothing.noise, smoothing.kinship
+        if key not in self._solved:
+            self._solved[key] = self._solve(*key)
+        weights = self._solved[key]
+        if smoothing.sharing:
+            fitted = self.gram @ weights
+            _, size, patterns = np.linalg.svd(fitted - fitted.mean(axis=0), full_matrices=False)
+            kept = size**2 / np.maximum(size**2 + smoothing.sharing * np.mean(size**2), 1e-30)
+            weights = (weights @ patterns.T * kept) @ patterns
+        return weights
+
+    def model(self, smoothing: Smoothing) -> Nearness:
+        weights, view = self.weights(smoothing), (part[None] for part in attrs.astuple(self.view))
+        return Nearness(self.train.task, self.centre, self.support, weights.sum(axis=0), weights[None], *view)
+
+    def _solve(self, noise: float, kinship: float) -> ln.Array:
+        from scipy.linalg import cho_factor, cho_solve
+
+        if self.exact:
+            system, right = self.gram.copy(), self.targets
+            if kinship:
+                system[self.train.groups[:, None] == self.train.groups] += noise * kinship
+            system[np.diag_indices(len(system))] += noise
+        else:
+            if kinship not in self._moments:
+                self._moments[kinship] = self._accumulate(kinship)
+            products, right = self._moments[kinship]
+            system = products + noise * self.gram
+            # Two landmarks may be the same point.
+            system[np.diag_indices(len(system))] *= 1 + 1e-10
+        return cho_solve(
+            cho_factor(system.T, overwrite_a=True, check_finite=False), right, check_finite=False
+        )
+
+    def _accumulate(self, kinship: float) -> tuple[ln.Array, ln.Array]:
+        """The normal equations. Taking part of its group's mean from each row removes the group effect."""
+        order, width = np.argsort(self.train.groups, kind="stable"), len(self.support)
+        products, right = np.zeros((width, width)), np.zeros((width, self.targets.shape[1]))
+        for part in blocks(len(order), width // 2):
+            rows = order[part]
+            kernel, targets = self.kernel(self.train.x[rows]), self.targets[rows]
+            if kinship:
+                _, starts, sizes = np.unique(self.train.groups[rows], return_index=True, return_counts=True)
+                share = ((1 - 1 / np.sqrt(1 + kinship * sizes)) / sizes)[:, None]
+                for block in (kernel, targets):
+                    block -= np.repeat(np.add.reduceat(block, starts) * share, sizes, axis=0)
+            products += kernel.T @ kernel
+            right += kernel.T @ targets
+        return products, right

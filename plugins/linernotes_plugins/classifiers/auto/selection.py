@@ -1,0 +1,115 @@
+"""Trying candidates on the inner folds, and keeping those that help."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+
+import linernotes as ln
+from linernotes_plugins.classifiers.auto.ridge import Ridge, Smoothing
+from linernotes_plugins.classifiers.margins import Margins
+from linernotes_plugins.classifiers.validation import Inner, Judged
+
+Fit: TypeAlias = Callable[["ln.Table"], Margins]
+
+# A candidate that brings in something new must gain this many standard errors.
+EVIDENCE = 1.0
+# A costly candidate is given up once it has under this share of the best one's skill.
+PROMISE = 0.9
+NOISE_STEP, NOISE_LIMITS = 3.0, (0.01, 100.0)
+
+
+@attrs.frozen(eq=False)
+class Candidate:
+    """`judged` is None for one that was given up before its last fold."""
+
+    name: str
+    fit: Fit
+    judged: Judged | None
+
+
+@attrs.define
+class Selection:
+    """The candidates so far, each one's share of the average, and how that average does."""
+
+    inner: Inner
+    candidates: list[Candidate] = attrs.field(factory=list)
+    shares: dict[str, float] = attrs.field(factory=dict)
+    average: Judged | None = None
+
+    def scores(self, fit: Fit) -> Iterator[ln.Array]:
+        train = self.inner.train
+        return (fit(train.take(rows)).margins(train.x[held]) for rows, held in self.inner.folds)
+
+    def measure(self, name: str, fit: Fit, *, costly: bool = False) -> Candidate:
+        scores: list[ln.Array] = []
+        for found in self.scores(fit):
+            scores.append(found)
+            so_far = np.vstack(scores)
+            if costly and self.average and len(scores) < len(self.inner.folds):
+                rival = self.inner.judge(self.average.margins[: len(so_far)]).loss
+                if 1 - self.inner.judge(so_far).loss < PROMISE * (1 - rival):
+                    self.candidates.append(Candidate(name, fit, None))
+                    return self.candidates[-1]
+        return self.record(name, fit, self.inner.judge(np.vstack(scores)))
+
+    def record(self, name: str, fit: Fit, judged: Judged) -> Candidate:
+        self.candidates.append(Candidate(name, fit, judged))
+        return self.candidates[-1]
+
+    def offer(self, candidate: Candidate, evidence: float = EVIDENCE) -> None:
+        """Give the candidate an equal share if that helps, and more while more helps beyond doubt."""
+        if candidate.judged is None:
+            return
+        if self.average is None:
+            self.shares, self.average = {candidate.name: 1.0}, candidate.judged
+            return
+        others, equal = self.shares, 1 / (len(self.shares) + 1)
+        for share in sorted({equal, 0.5, 0.8, 1.0}):
+            shares = {name: own * (1 - share) for name, own in others.items() if share < 1}
+            judged = self._averaged(shares := shares | {candidate.name: share})
+            if self.inner.gain(self.average, judged) > (evidence if share == equal else EVIDENCE):
+                self.shares, self.average = shares, judged
+
+    def _averaged(self, shares: dict[str, float]) -> Judged:
+        parts = [shares[c.name] * c.judged.margins for c in self.candidates if c.judged and c.name in shares]
+        return self.inner.judge(np.sum(parts, axis=0))
+
+    def table(self) -> list[dict[str, Any]]:
+        return [
+            {"name": c.name, "skill": c.judged and 1 - c.judged.loss, "share": self.shares.get(c.name, 0.0)}
+            for c in self.candidates
+        ]
+
+
+def smoothest(inner: Inner, ridge: Callable[[ln.Table], Ridge], start: Smoothing) -> tuple[Smoothing, Judged]:
+    """The best smoothing that a walk from `start` finds, one setting at a time."""
+    ridges = [ridge(inner.train.take(rows)) for rows, _ in inner.folds]
+    kernels = [each.kernel(inner.train.x[held]) for each, (_, held) in zip(ridges, inner.folds)]
+    known: dict[Smoothing, Judged] = {}
+
+    def loss(smoothing: Smoothing) -> float:
+        if smoothing not in known:
+            known[smoothing] = inner.judge(
+                np.vstack([k @ r.weights(smoothing) for k, r in zip(kernels, ridges)])
+            )
+        return known[smoothing].loss
+
+    def walk(best: Smoothing) -> Smoothing:
+        for step in (NOISE_STEP, 1 / NOISE_STEP):
+            while NOISE_LIMITS[0] <= (noise := float(f"{best.noise * step:.6g}")) <= NOISE_LIMITS[1]:
+                if loss(moved := attrs.evolve(best, noise=noise)) > loss(best) - 1e-4:
+                    break
+                best = moved
+        return best
+
+    best = walk(start)
+    if len(np.unique(inner.train.groups)) < 0.9 * len(inner.train) and inner.grouped:
+        best = min(best, walk(attrs.evolve(best, kinship=0.0 if best.kinship else 0.5)), key=loss)
+    if len(inner.train.tags) > 2:
+        best = walk(min((attrs.evolve(best, sharing=each) for each in (0.0, 0.5, 2.0)), key=loss))
+    loss(best)
+    return best, known[best]

@@ -1,0 +1,51 @@
+"""Making each column bell-shaped, so that no skew or outlier decides which tracks are alike."""
+
+from __future__ import annotations
+
+import math
+
+import attrs
+import numpy as np
+
+import linernotes as ln
+from linernotes_plugins.classifiers.margins import require
+
+KNOTS = 49
+SAMPLE_ROWS = 20_000
+
+
+@attrs.frozen(eq=False)
+class Warp:
+    """A rising piecewise-linear function for each column, through `knots` and `levels` (columns, knots)."""
+
+    knots: ln.Array
+    levels: ln.Array
+
+    def __attrs_post_init__(self) -> None:
+        require(self.knots.ndim == 2 and self.knots.shape == self.levels.shape, "shapes")
+        require(np.isfinite(self.knots).all() and np.isfinite(self.levels).all(), "numbers")
+
+    @classmethod
+    def fit(cls, x: ln.Array) -> Warp:
+        """Ranks become normal scores, times the column's deviation, which carries any weighter's weight."""
+        grid = np.linspace(-5, 5, 1001)
+        below = np.array([(1 + math.erf(value / math.sqrt(2))) / 2 for value in grid])
+        ordered = np.sort(x[:: -(-len(x) // SAMPLE_ROWS)].T, axis=1)
+        rows = ordered.shape[1]
+        reach = np.interp(rows / (rows + 1), below, grid)
+        places = np.interp(np.linspace(-reach, reach, KNOTS), grid, below) * (rows + 1) - 1
+        knots = ordered[:, np.clip(places.round().astype(int), 0, rows - 1)]
+        ranks = [
+            (column.searchsorted(own, "left") + column.searchsorted(own, "right") + 1) / 2
+            for column, own in zip(ordered, knots)
+        ]
+        levels = np.interp(np.array(ranks) / (rows + 1), below, grid) * ordered.std(axis=1, keepdims=True)
+        return cls(knots, levels.astype(np.float32))
+
+    def apply(self, x: ln.Array) -> ln.Array:
+        require(x.shape[1] == len(self.knots), "columns")
+        result = np.empty(x.shape, np.float32)
+        for start in range(0, len(x), 2048):
+            columns = zip(x[start : start + 2048].T, self.knots, self.levels)
+            result[start : start + 2048] = np.transpose([np.interp(*column) for column in columns])
+        return result
