@@ -2,6 +2,7 @@
 
 import wave
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
@@ -53,7 +54,7 @@ def render(style: Style, artist: int, track: int, seconds: float) -> Array:
         (style.hat, 0.08 * np.diff(noise) * np.exp(-70 * short)),
     )
     envelope = np.exp(-decay * t) * np.minimum(t * (2 + 40 * decay**2), 1) * np.minimum(20 * (t[-1] - t), 1)
-    notes: dict[int, Array] = {}
+    notes: dict[Any, Array] = {}
 
     def add(bus: Array, start: int, sound: Array) -> None:
         bus[start : start + len(sound)] += sound[: len(bus) - start]
@@ -85,7 +86,7 @@ def write_wav(path: Path, samples: Array, rate: int = RATE) -> None:
 
 
 def write_collection(folder: Path, *, artists: int = 5, tracks: int = 3, seconds: float = 8.0) -> Path:
-    """Write `audio/<style>/*.wav`, an unlabelled track of each style in `new/`, and the label file returned."""
+    """Write `audio/<style>/*.wav`, an unlabelled track of each style in `new/`, and the label file."""
     lines = ["path,genre,artist"]
     (folder / "new").mkdir(parents=True, exist_ok=True)
     for number, style in enumerate(STYLES, 1):

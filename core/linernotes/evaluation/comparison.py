@@ -53,7 +53,7 @@ class Comparison(Shown):
         return paired(self.scores(name, metric))["deviation"]
 
     def difference(self, name: str, baseline: str, metric: str = "") -> dict[str, Any]:
-        """One pipeline less another: `mean`, `deviation`, 95% t `interval`, sign-flip `p`, `wins`, `pairs`."""
+        """One less another: `mean`, `deviation`, 95% t `interval`, sign-flip `p`, `wins`, `pairs`."""
         found = paired(self.scores(name, metric) - self.scores(baseline, metric))
         return {"pipeline": name, "baseline": baseline, "metric": metric or self.first.headline} | found
 

@@ -42,7 +42,7 @@ def areas(y: Array, proba: Array, weights: Array) -> tuple[Array, Array]:
         mass = by_row[order]
         everything = np.vstack([np.zeros(len(weights)), mass.cumsum(axis=0)])
         hits = np.vstack([np.zeros(len(weights)), mass[positive].cumsum(axis=0)])
-        # For each positive row: the weight that scores above it, then the weight that scores at least as high.
+        # For each positive row: the weight that scores above it, then that which scores at least as high.
         above, level = (
             (everything[edge], hits[np.searchsorted(positive, edge)])
             for edge in (np.searchsorted(falling, falling[positive], side) for side in ("left", "right"))

@@ -86,8 +86,9 @@ def refuse_seen(corpus: Corpus, parts: Sequence[Partition]) -> None:
         ]
         if known:
             raise LinernotesError(
-                f"The model inside the extractor '{extractor.name}' was trained on {len(known)} of the test tracks "
-                f"or on their groups ({some(known, 3)}), so a score would be too high. Train it on other music."
+                f"The model inside the extractor '{extractor.name}' was trained on {len(known)} of the test "
+                f"tracks or on their groups ({some(known, 3)}), so a score would be too high. "
+                "Train it on other music."
             )
 
 

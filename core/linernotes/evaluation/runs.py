@@ -78,7 +78,7 @@ def resume_key(corpus: Corpus, part: Partition) -> str:
 
 
 def run_fits(tasks: Sequence[Callable[[], Any]], corpora: Sequence[Corpus], runtime: Runtime) -> list[Any]:
-    """The tasks' results. They run one at a time when each can use the cores, or the memory, better itself."""
+    """The tasks' results. They run one at a time when each can use the cores or the memory better."""
     pipelines = [corpus.pipeline for corpus in corpora]
     if runtime.scheduler is not None:
         width, heavy = runtime.executor()[1], False

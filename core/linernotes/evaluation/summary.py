@@ -25,7 +25,7 @@ def summarise(
     means = {
         name: known_mean(values, 0) for name, values in drawn.items() if not np.isnan(values[:, 0]).all()
     }
-    intervals = {name: np.quantile(values[1:], [0.025, 0.975]).tolist() for name, values in means.items()}
+    intervals = {name: interval(values).clip(0, 1).tolist() for name, values in means.items()}
     tested = np.concatenate([part.test for part in parts])
     y, proba, chosen = (
         data.y[tested],
@@ -66,7 +66,7 @@ def summarise(
 
 
 def bootstrap(corpus: Corpus, parts: Sequence[Partition], outcomes: Sequence[Outcome]) -> dict[str, Array]:
-    """Each metric as folds by draws. Draw 0 is the score itself; the rest give whole groups random weights."""
+    """Each metric as folds by draws. Draw 0 is the score; the rest give whole groups random weights."""
     draws = DRAWS if corpus.data.y.size < 500_000 else DRAWS // 4
     weights = np.random.default_rng(0).exponential(size=(draws + 1, corpus.groups.max() + 1))
     weights[0] = 1
@@ -77,6 +77,11 @@ def bootstrap(corpus: Corpus, parts: Sequence[Partition], outcomes: Sequence[Out
         for p, o in zip(parts, outcomes)
     ]
     return {name: np.stack([fold[name] for fold in folds]) for name in folds[0]}
+
+
+def interval(drawn: Array) -> Array:
+    """The middle 95% of the draws, centred on the score: reweighting shifts F1 and PR-AUC in small folds."""
+    return drawn[0] + np.quantile(drawn[1:] - drawn[1:].mean(), [0.025, 0.975])
 
 
 def _number(value: float) -> float | None:

@@ -53,8 +53,8 @@ class Memory:
 
     def shares(self, column: int, value: float) -> tuple[float, float]:
         """The shares of the tracks with a lower and with a higher value."""
-        known, value = self.x[:, column], _half(np.array(value))[()]
-        return float((known < value).mean()), float((known > value).mean())
+        known, own = self.x[:, column], _half(np.array(value))
+        return float((known < own).mean()), float((known > own).mean())
 
 
 def remember(columns: Columns, rows: Material, data: "Dataset", groups: Array, seed: int) -> Memory:

@@ -32,7 +32,7 @@ class Context:
     scaled the table's columns, from left to right; a constructor finds their own units there.
     """
 
-    runtime: Runtime = Runtime(jobs=1)
+    runtime: Runtime = attrs.field(factory=lambda: Runtime(jobs=1))
     classifier: Classifier | None = None
     metric: str = "auto"
     valid: Table | None = None
@@ -53,7 +53,8 @@ class Context:
     def replace(self, *, seed: int | None = None, **changes: Any) -> "Context":
         """A copy with another seed or other fields."""
         runtime = self.runtime if seed is None else attrs.evolve(self.runtime, seed=seed % 2**31)
-        return attrs.evolve(self, **({"runtime": runtime} | changes))
+        changes.setdefault("runtime", runtime)
+        return attrs.evolve(self, **changes)
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """`function` of each item, on the workers when this fit has them to itself."""

@@ -126,12 +126,12 @@ def _hear_all(pipelines: Sequence[Pipeline], data: Dataset, runtime: Runtime) ->
 
 
 def _with_used_tags(data: Dataset) -> Dataset:
-    used = data.y.any(axis=0)
+    used = data.y.sum(axis=0) > 0
     data = attrs.evolve(data, y=data.y[:, used], tags=tuple(tag for tag, use in zip(data.tags, used) if use))
     if data.y.all():
         raise LinernotesError(
-            f"Every usable track is labelled {some(data.tags)}, so there is nothing to tell apart. Add tracks "
-            "with another label, or use --keep-untagged if the unlabelled tracks lack this one."
+            f"Every usable track is labelled {some(data.tags)}, so there is nothing to tell apart. Add "
+            "tracks with another label, or use --keep-untagged if the unlabelled tracks lack this one."
         )
     return data
 

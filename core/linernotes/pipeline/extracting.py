@@ -1,7 +1,6 @@
 """Running extractors outside a pipeline."""
 
 import logging
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -68,7 +67,7 @@ def extract(
 
 
 def prepare(
-    extractor: BaseExtractor, paths: Sequence[str | os.PathLike[str]], **options: Unpack[RunOptions]
+    extractor: BaseExtractor, paths: Sequence[str | Path], **options: Unpack[RunOptions]
 ) -> list[Heard]:
     """The extractor's `prepare` for each file, through the workers and the cache: `item`, or `error`."""
-    return list(hear(map(os.fspath, paths), len(paths), [extractor], None, Runtime(**options)))
+    return list(hear(map(str, paths), len(paths), [extractor], None, Runtime(**options)))

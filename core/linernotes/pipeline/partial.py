@@ -14,7 +14,7 @@ R = TypeVar("R", bound=Rows)
 
 def learnable(rows: Rows) -> Array:
     """Which tags have rows with and rows without them."""
-    return rows.y.any(axis=0) & ~rows.y.all(axis=0)
+    return rows.y.max(axis=0) > rows.y.min(axis=0)
 
 
 def with_tags(rows: R, kept: Array) -> R:

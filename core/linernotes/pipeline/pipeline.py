@@ -93,7 +93,7 @@ class Pipeline:
             base = "custom" if isinstance(preset, Mapping) else Path(preset).name
             changes = [f"{key}={'+'.join(c.name for c in stages[key]) or 'none'}" for key in replaced]
             name = " ".join([base, *changes, *(f"{key}={value}" for key, value in (settings or {}).items())])
-        self.__attrs_init__(  # type: ignore[attr-defined]
+        self.__attrs_init__(
             name,
             tuple(stages["extractors"]),
             tuple(stages["constructors"]),
@@ -119,7 +119,8 @@ class Pipeline:
 
     def replace(self, **changes: Any) -> "Pipeline":
         """A copy with other stages, options or `settings`."""
-        return Pipeline(self.stages | self.options, **({"name": self.name} | changes))
+        changes.setdefault("name", self.name)
+        return Pipeline(self.stages | self.options, **changes)
 
     def config(self) -> dict[str, Any]:
         """The pipeline as JSON values, which `Pipeline(...)` takes back."""

@@ -14,7 +14,7 @@ from linernotes.evaluation.metrics import known_mean
 from linernotes.evaluation.partitions import Partition, Scheme, Unmeasurable, partitions, refuse_seen
 from linernotes.evaluation.results import Evaluation
 from linernotes.evaluation.runs import FoldRun, Outcome, run_fits
-from linernotes.evaluation.summary import bootstrap, summarise
+from linernotes.evaluation.summary import bootstrap, interval, summarise
 from linernotes.explain.memory import remember
 from linernotes.pipeline.corpus import Corpus, gather
 from linernotes.pipeline.fitting import fit_stages
@@ -62,8 +62,8 @@ def train(
         return _fit(corpus, runtime)
     refuse_seen(corpus, parts)
     steps = [attrs.evolve(corpus, pipeline=step) for step in _steps(corpus.pipeline)]
-    tasks = [partial(_fit, corpus, runtime), *(FoldRun(steps, part, runtime) for part in parts)]
-    model, *runs = run_fits(tasks, [corpus], runtime)
+    tests = [FoldRun(steps, part, runtime) for part in parts]
+    model, *runs = run_fits([partial(_fit, corpus, runtime), *tests], [corpus], runtime)
     evaluation = summarise(corpus, parts, [run[-1] for run in runs], grouping)
     gains = _gains(steps, parts, runs, evaluation.headline) if len(steps) > 1 else []
     return attrs.evolve(model, pipeline=corpus.pipeline, evaluation=attrs.evolve(evaluation, gains=gains))
@@ -111,13 +111,12 @@ def _gains(
     gains: list[dict[str, object]] = [{"stage": steps[0].pipeline.name, "score": float(drawn[0][0])}]
     for step, before, after in zip(steps[1:], drawn, drawn[1:]):
         change = after - before
-        interval = np.quantile(change[1:], [0.025, 0.975]).tolist()
         gains.append(
             {
                 "stage": step.pipeline.name,
                 "score": float(after[0]),
                 "gain": float(change[0]),
-                "interval": interval,
+                "interval": interval(change).tolist(),
             }
         )
     return gains

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import accumulate, count
@@ -38,12 +38,16 @@ class Trial:
         return FAILED_LOSS if self.score is None else -self.score.value
 
 
-def run_trial(train: Table, context: Context, settings: Mapping[str, Any]) -> Trial:
+def run_trial(
+    train: Table, folds: Sequence[tuple[Array, Array]], context: Context, settings: Mapping[str, Any]
+) -> Trial:
+    """Score the settings on these inner folds or, with none, on the validation set."""
     assert context.classifier is not None
     try:
         classifier = context.classifier.configure(**settings)
         scores, analyses = [], []
-        for fit, held in context.splits(train, classifier.tuning_folds)[: classifier.tuning_splits]:
+        inner = ((train.take(fit), train.take(held)) for fit, held in folds)
+        for fit, held in inner if folds else context.splits(train):
             predictor = context.replace(valid=held).fit(fit, classifier)
             proba = predictor.predict_proba(held.x)
             if not np.isfinite(proba).all():
@@ -71,6 +75,9 @@ class Search:
         self, optimizer: Optimizer, space: Mapping[str, Range | Choice], train: Table, context: Context
     ):
         self.space, self.train, self.context = space, train, context
+        assert context.classifier is not None
+        count, used = context.classifier.tuning_folds, context.classifier.tuning_splits
+        self.folds = context.folds(train, count)[:used] if context.valid is None else []
         self.size = math.prod(dimension.size for dimension in space.values())
         self.budget = int(min(optimizer.budget, self.size))
         self.deadline = time.monotonic() + (optimizer.seconds or math.inf)
@@ -89,7 +96,7 @@ class Search:
         todo = list(fresh)[: self.budget - len(self.trials)]
         # Only earlier generations are rivals, so the result does not depend on the number of workers.
         rivals = tuple(analysis for trial in self.trials.values() for analysis in trial.analyses)
-        task = partial(run_trial, self.train, self.context.replace(rivals=rivals))
+        task = partial(run_trial, self.train, self.folds, self.context.replace(rivals=rivals))
         for trial, key in zip(self.context.runtime.map(task, [fresh[key] for key in todo]), todo):
             self.trials[key] = trial
             if time.monotonic() > self.deadline and any(each.score for each in self.trials.values()):

@@ -26,7 +26,7 @@ def _scores(found: Comparison) -> Section:
     rows = [[name, *(cell(name, metric) for metric in first.metrics)] for name in found.evaluations]
     about = (
         f"{first.tracks:,} tracks; {first.grouping}; seed{'s' * (len(found.seeds) > 1)} "
-        f"{', '.join(map(str, found.seeds))}. Mean and standard deviation over {max(found.units) + 1} test sets."
+        f"{', '.join(map(str, found.seeds))}. Mean ± deviation over {max(found.units) + 1} test sets."
     )
     return Section(
         "Scores",

@@ -59,7 +59,7 @@ def _meaning(model: Model) -> list[Section]:
     importance: list[Plot] = []
     for name, shares in (("family", found.families), ("idea", found.ideas)):
         top = sorted(shares, key=lambda key: -shares[key])[:15]
-        if len(top) > 1 or not importance:
+        if len(top) > 1 or name == "idea":
             caption = f"Each {name}'s share of what moves the scores of training tracks."
             caption += f" The top {len(top)} of {len(shares)}." * (len(top) < len(shares))
             importance.append(

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from linernotes.errors import LinernotesError
 from linernotes.interfaces.component import Component
 from linernotes.interfaces.extractor import Extractor
 from linernotes.registry import Preset
@@ -17,9 +18,11 @@ def details(item: Any) -> list[Grid]:
     if values:
         grids.append(Grid(["Setting", "Value"], [[key, json.dumps(value)] for key, value in values.items()]))
     if isinstance(item, Extractor):
-        rows = [
-            [f.name, f.description + (f" ({f.unit})" if f.unit else "")]
-            for f in item.qualified(item.features())
-        ]
+        try:
+            features = item.qualified(item.features())
+        except LinernotesError:
+            # Its features come from a file that a setting has yet to name.
+            return grids
+        rows = [[f.name, f.description + (f" ({f.unit})" if f.unit else "")] for f in features]
         grids += [Grid(["Feature", "Meaning"], rows)] if rows else []
     return grids

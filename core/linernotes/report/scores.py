@@ -103,8 +103,8 @@ def _calibration(found: Evaluation) -> Section:
     return Section(
         "Calibration",
         [
-            f"On held-out tracks, the probability stated for {what} was on average {100 * error:.1f} points from "
-            "how often it was right.",
+            f"On held-out tracks, the probability stated for {what} was on average {100 * error:.1f} points "
+            "from how often it was right.",
             Plot("calibration", caption, draw, (4.2, 3.6)),
         ],
     )

@@ -25,7 +25,8 @@ def printable(text: str) -> str:
 
 def style() -> Any:
     """The context in which plots are drawn and saved."""
-    from matplotlib import cycler, rc_context
+    from matplotlib import rc_context
+    from matplotlib.rcsetup import cycler
 
     ink = ("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color")
     settings: Any = dict.fromkeys(ink, INK) | {

@@ -34,7 +34,7 @@ class Scorer:
     def of(cls, model: Model) -> "Scorer":
         if not model.pipeline.extractors:
             raise LinernotesError(
-                "This model was trained on a feature table, so it tags tables with the same columns, not audio."
+                "This model was trained on a feature table, so it tags tables with its columns, not audio."
             )
         layout, columns = Layout(model.pipeline.extractors), model.stages.columns
         offered = {feature.name: j for j, feature in enumerate(layout.features())}
@@ -81,9 +81,8 @@ def _rows(model: Model, rows: FeatureRows, explain: bool, timeline: bool) -> Ite
         )
     for start in range(0, len(rows.x), 8 * BATCH):
         x, names = rows.x[start : start + 8 * BATCH], rows.names[start : start + 8 * BATCH]
-        for result, known in zip(
-            _results(model, names, x, (), np.arange(len(x)), explain), np.isfinite(x).any(axis=1)
-        ):
+        for result, row in zip(_results(model, names, x, (), np.arange(len(x)), explain), x):
+            known = np.isfinite(row).any()
             yield result if known else Tagged(path=result.path, error="every feature is missing")
 
 

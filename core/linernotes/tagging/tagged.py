@@ -22,7 +22,7 @@ class Tagged:
 
     `path` is as the user gave it, and `file` is where the audio is; it is empty for a table's row.
     For each explained tag, `attribution` gives the `scale` and `method`, and the `base` and `rest` that
-    add up with the reasons' contributions to its `score`. `analysed` says which part of a long file was heard.
+    add up with the reasons' contributions to its `score`. `analysed` is the part of a long file heard.
     """
 
     path: str

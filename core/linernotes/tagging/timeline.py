@@ -34,7 +34,8 @@ class Windows:
     def __call__(self, path: str) -> list[tuple[float, float, Heard]]:
         from linernotes.audio.decode import blocks
 
-        windows, start = [], 0.0
+        windows: list[tuple[float, float, Heard]] = []
+        start = 0.0
         for samples, rate in blocks(path, WINDOW_SECONDS):
             audio = Audio(samples, rate, Path(path), start=start)
             if audio.duration >= 1 or not windows:

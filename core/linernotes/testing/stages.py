@@ -30,7 +30,7 @@ def _tables() -> Iterator[tuple[Table, Table]]:
 
 
 def check_classifier(classifier: Any) -> None:
-    """For each kind of task: valid probabilities, better than chance, repeatable, saved whole, and adding up."""
+    """For each task: valid probabilities, better than chance, repeatable, saved whole, and adding up."""
     made = checked("classifier", classifier)
     for unit in (0.0, 1.0):
         made.configure(**{name: dimension.decode(unit) for name, dimension in made.search_space().items()})
