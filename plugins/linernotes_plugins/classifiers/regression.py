@@ -98,7 +98,7 @@ class Regression(ln.Classifier):
             parts = ((tree.children_left[node], rows[~right]), (tree.children_right[node], rows[right]))
             sides = [(self._prune(tree, child, x, y, part), len(part)) for child, part in parts]
             tested = {int(tree.feature[node])}.union(*(side.tested for side, _ in sides))
-        columns = sorted(tested)
+        columns = np.array(sorted(tested), np.intp)
         line = np.zeros(x.shape[1] + 1)
         line[columns], line[-1], error = sparse_line(x[np.ix_(rows, columns)].astype(np.float64), y[rows])
         own = _Branch({node: line}, error, int(np.count_nonzero(line[:-1])) + 1, tested)

@@ -36,7 +36,7 @@ class Vgg(nn.Module):
         summary = channels * (COEFFICIENTS >> BLOCKS)
         self.head = nn.Sequential(nn.BatchNorm1d(summary), nn.Dropout(0.3), nn.Linear(summary, outputs))
         # Training starts from the mean rating, not from noise around it.
-        nn.init.zeros_(self.head[-1].weight)  # type: ignore[arg-type]
+        nn.init.zeros_(self.head[-1].weight)
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:

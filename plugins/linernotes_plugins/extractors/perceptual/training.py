@@ -111,7 +111,7 @@ class PerceptualRefit(ln.LearnedExtractor):
         context: ln.Context,
     ) -> tuple[Rater, ln.Array]:
         known = np.isfinite(values)
-        rated = known.any(axis=1)
+        rated: ln.Array = known.sum(axis=1) > 0
         rows = ln.Rows(y=known.astype(np.int8), tags=columns, task="multilabel", tracks=tracks, groups=groups)
         folds = [(fit[rated[fit]], held) for fit, held in rows.folds(self.networks, context.seed)]
         if not folds or min(len(fit) for fit, _ in folds) < MIN_TRACKS:
