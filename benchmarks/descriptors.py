@@ -71,7 +71,7 @@ def librosa(options):
     same = np.array([extractor.extract(ln.Audio(*load(path))) for path in files])
     rows = []
     for label, values in (("each side's decoder", ours), ("librosa's decoder", same)):
-        gaps = np.abs(values - theirs) / np.maximum(np.abs(theirs).mean(axis=0), 1e-30)
+        gaps = np.abs(values - theirs) / np.maximum(np.abs(theirs).mean(axis=0), 1e-9)
         worst = extractor.features()[gaps.max(axis=0).argmax()].name
         rows.append((label, f"{np.median(gaps):.1e}", f"{gaps.max():.1e}", worst))
     print_table(("Samples from", "Median difference", "Largest", "In"), rows)

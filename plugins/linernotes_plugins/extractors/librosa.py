@@ -53,7 +53,10 @@ def _frames(y: ln.Array) -> Iterator[ln.Array]:
     yield f.spectral_rolloff(S=magnitude)
     yield _line_fit() @ magnitude
     yield f.tonnetz(chroma=chroma)
-    yield f.tempogram(onset_envelope=librosa.onset.onset_strength(S=mel))
+    tempogram = f.tempogram(onset_envelope=librosa.onset.onset_strength(S=mel))
+    # The window makes the last lag zero, and scaling would blow its rounding error up into a feature.
+    tempogram[-1] = 0
+    yield tempogram
     yield f.rms(y=y)
     yield f.spectral_flatness(S=magnitude)
     yield _crossing_rate(y)

@@ -11,7 +11,12 @@ PRESETS = (
     ln.Preset(
         "all-62",
         "e22 with the vocal, harmonic and perceptual features; set tagger.model and perceptual.model",
-        {"extractors": ["essentia", "tagger", "harmony", "perceptual"], "classifier": "xgboost"},
+        {
+            "extractors": ["essentia", "tagger", "harmony", "perceptual"],
+            "classifier": "xgboost",
+            # The published tables leave major dominants out of "dom".
+            "harmony": {"major_dominants": False},
+        },
     ),
     ln.Preset(
         "note-network",

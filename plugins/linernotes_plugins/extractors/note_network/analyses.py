@@ -86,7 +86,7 @@ def measure_use(model: ln.Model, *, trees: int = 500, seed: int = 0) -> MeasureU
     if not columns:
         raise ln.LinernotesError("This model has no note-network features. Train it with that extractor.")
     rows = np.random.default_rng(seed).permutation(len(model.memory.x))[:FOREST_TRACKS]
-    x, y = model.memory.x[np.ix_(rows, columns)], model.memory.y[rows]
+    x, y = model.memory.x[rows][:, columns], model.memory.y[rows]
     target = y.argmax(axis=1) if model.task == "multiclass" else y if y.shape[1] > 1 else y[:, 0]
     forest = RandomForestClassifier(trees, random_state=seed).fit(x, target)
     splits = np.concatenate([tree.tree_.feature for tree in forest.estimators_])

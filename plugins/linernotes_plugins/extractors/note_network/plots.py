@@ -32,12 +32,15 @@ def network_plot(graph: Any) -> ln.Plot:
             lines = [(places[one], places[other]) for one, other, _ in edges]
             axes.add_collection(LineCollection(lines, linewidths=0.5 + 4 * share, alpha=0.25 + 0.6 * share))
         moves = np.array([count for _, count in graph.degree(weight="weight")], float)
-        axes.scatter(*points.T, s=15 + 180 * moves / moves.max(initial=1), color="C1", zorder=3)
+        axes.scatter(
+            points[:, 0], points[:, 1], s=15 + 180 * moves / moves.max(initial=1), color="C1", zorder=3
+        )
         for node in np.argsort(-moves, kind="stable")[:MOST_NAMES]:
             name, turn = list(graph)[node], 90 - np.degrees(angles[node]) % 180
             crowded = len(graph) > 24 or " " in name
-            style = {"rotation": turn, "fontsize": 7} if crowded else {}
-            axes.text(*points[node] * 1.16, name, ha="center", va="center", **style)
+            style: dict[str, Any] = {"rotation": turn, "fontsize": 7} if crowded else {}
+            x, y = 1.16 * points[node]
+            axes.text(x, y, name, ha="center", va="center", **style)
 
     caption = "The notes heard, rising clockwise from the top. A thicker line is a move made more often."
     return ln.Plot("note_network", caption, draw, (5.0, 5.0))
