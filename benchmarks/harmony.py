@@ -1,4 +1,4 @@
-"""The harmony extractor: its chords, its rules, its CPU time and its accuracy; and the papers' classifiers."""
+"""The harmony extractor: its chords, rules, CPU time and accuracy; and the papers' classifiers."""
 
 import sys
 from collections import defaultdict

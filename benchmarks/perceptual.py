@@ -1,4 +1,4 @@
-"""The perceptual network on Emotify's folds, trained afresh in each: its ratings, and their use as features."""
+"""The perceptual network, trained afresh in each of Emotify's folds: its ratings, and their use."""
 
 import time
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from progressions import PROGRESSIONS, RATE, TIMBRES, in_key, render, share_right
 
 import linernotes as ln
 from linernotes.synthetic import write_wav
 from linernotes.testing import check_extractor
 from linernotes_plugins.extractors.harmony import Chord, Harmony, functions, parse_chord, read_lab
+from progressions import PROGRESSIONS, RATE, TIMBRES, in_key, render, share_right
 
 
 def chords(text, shift=0):

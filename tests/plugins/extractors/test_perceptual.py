@@ -111,8 +111,14 @@ def test_a_refit_learns_from_training_rows_alone_and_gives_them_held_out_columns
     items = tuple(heard.item for heard in ln.prepare(PerceptualRefit(ratings="any"), data.paths[:12], jobs=1))
     rows = np.arange(12)
     train = ln.Prepared(
-        items=items, paths=data.paths[:12], y=data.y[:12], tags=data.tags, task=data.task, tracks=rows, groups=rows // 2
-    )  # fmt: skip
+        items=items,
+        paths=data.paths[:12],
+        y=data.y[:12],
+        tags=data.tags,
+        task=data.task,
+        tracks=rows,
+        groups=rows // 2,
+    )
 
     def columns(drums):
         refit = PerceptualRefit(ratings=write_ratings(tmp_path / "r.csv", data, drums), **TINY)
