@@ -17,7 +17,7 @@ def _preset(
         "optimizer": OPTIMIZERS if tuned else [],
         "classifier": "mlp",
         "validation": "holdout",
-        "mlp": {"drop_hopeless": False, "members": 1},
+        "mlp": {"drop_hopeless": False, "mixed_precision": False, "members": 1},
     }
     if weighter != "none":
         config[weighter] = SURROGATE | settings

@@ -28,6 +28,7 @@ class Mlp(ln.Classifier):
     A tuning trial has `trial_epochs` and `trial_patience`; with `drop_hopeless` it also ends once it trails
     the earlier trials. The final model averages `members` networks that each stop on another inner fold.
     With one member and a validation set, it is the paper's: trained on the rest, and stopped on that set.
+    `mixed_precision` multiplies in bfloat16 while training, on processors that have instructions for it.
     """
 
     name: ClassVar[str] = "mlp"
@@ -48,6 +49,7 @@ class Mlp(ln.Classifier):
     trial_epochs: int = attrs.field(default=25, validator=ge(1))
     trial_patience: int = attrs.field(default=4, validator=ge(1))
     drop_hopeless: bool = True
+    mixed_precision: bool = True
     members: int = attrs.field(default=4, validator=[ge(1), le(32)])
     device: str = "auto"
 

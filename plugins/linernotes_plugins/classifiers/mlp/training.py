@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -17,10 +17,27 @@ from linernotes_plugins.classifiers.mlp.networks import Layers
 if TYPE_CHECKING:
     from linernotes_plugins.classifiers.mlp.classifier import Mlp
 
-# From this epoch on, a trial must do as well as this quantile of the earlier trials did by then.
-FIRST_JUDGED_EPOCH = 2
-QUANTILE_TO_MATCH = 0.75
+# The quantile of the earlier trials that a trial must match after its first epoch, and after later ones.
+QUANTILES_TO_MATCH = (0.5, 0.8)
+STALLED_EPOCHS = 2
+# The first generation has too few rivals to be judged by, and only sets the pace.
 FEWEST_RIVALS = 4
+SCOUTING_EPOCHS = 6
+
+
+class Dropout(nn.Dropout):
+    """On a CPU, PyTorch spends a tenth of a step drawing its mask. NumPy's raw bits take far less."""
+
+    def __init__(self, p: float, random: np.random.Generator) -> None:
+        super().__init__(p)
+        self.bits = random.bit_generator
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        if not (self.training and x.is_cpu):
+            return super().forward(x)
+        drawn = np.asarray(self.bits.random_raw(x.numel() // 4 + 1)).view(np.uint16)[: x.numel()]
+        mask = (drawn >= int(self.p * 2**16)) * np.float32(1 / (1 - self.p))
+        return x * torch.from_numpy(mask).view(x.shape)
 
 
 class ClippedAdamW:
@@ -52,10 +69,11 @@ class ClippedAdamW:
         )  # fmt: skip
 
 
-def build(mlp: Mlp, train: ln.Table) -> nn.Sequential:
+def build(mlp: Mlp, train: ln.Table, seed: int) -> nn.Sequential:
     parts: list[nn.Module] = []
+    dropout = Dropout(mlp.dropout, np.random.default_rng([seed, 1]))
     for inputs in [train.x.shape[1]] + [mlp.width] * (mlp.layers - 1):
-        parts += [nn.Linear(inputs, mlp.width), nn.BatchNorm1d(mlp.width), nn.GELU(), nn.Dropout(mlp.dropout)]
+        parts += [nn.Linear(inputs, mlp.width), nn.BatchNorm1d(mlp.width), nn.GELU(), dropout]
     output = nn.Linear(mlp.width, len(train.tags))
     if train.task == "multilabel":
         # Otherwise the first epochs go to learning that rare tags are rare.
@@ -74,12 +92,20 @@ def folded(network: nn.Sequential) -> Layers:
     ]
 
 
-def hopeless(scores: Sequence[float], rivals: Sequence[Mapping[str, Any]]) -> bool:
-    """Whether a trial's best score so far trails what the earlier trials had reached by the same epoch."""
-    if len(scores) < FIRST_JUDGED_EPOCH or len(rivals) < FEWEST_RIVALS:
-        return False
-    reached = [max(rival["histories"][0]["scores"][: len(scores)]) for rival in rivals]
-    return bool(max(scores) < np.quantile(reached, QUANTILE_TO_MATCH))
+def hopeless(scores: Sequence[float], rivals: Sequence[Sequence[float]]) -> bool:
+    """Whether a trial has stalled, or trails where the earlier ones were by this epoch."""
+    epochs = len(scores)
+    if epochs - 1 - np.argmax(scores) >= STALLED_EPOCHS:
+        return True
+    if len(rivals) < FEWEST_RIVALS:
+        return epochs >= SCOUTING_EPOCHS
+    reached = [max(rival[:epochs]) for rival in rivals]
+    return bool(max(scores) < np.quantile(reached, QUANTILES_TO_MATCH[epochs > 1]))
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Without instructions for it, bfloat16 is slower than float32."""
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 
 
 def train_network(
@@ -87,7 +113,8 @@ def train_network(
 ) -> tuple[Layers, dict[str, Any]]:
     """The network at its best epoch on `valid`, and the history of its training."""
     device, trial = torch_support.pick_device(mlp.device), context.rivals is not None
-    rivals = [rival for rival in context.rivals or () if rival and mlp.drop_hopeless]
+    rivals = [rival["histories"][0]["scores"] for rival in context.rivals or () if rival]
+    mixed = mlp.mixed_precision and _has_bfloat16(device)
     x, y, held = (
         torch.tensor(array, dtype=torch.float32, device=device)
         for array in (train.x, train.y, train.x[:0] if valid is None else valid.x)
@@ -95,7 +122,9 @@ def train_network(
 
     def loss(batch: ln.Array) -> torch.Tensor:
         rows = torch.from_numpy(batch).to(device)
-        return torch_support.tag_loss(network(x.index_select(0, rows)), y.index_select(0, rows), train.task)
+        with torch.autocast("cpu", torch.bfloat16, enabled=mixed):
+            logits = network(x.index_select(0, rows))
+        return torch_support.tag_loss(logits.float(), y.index_select(0, rows), train.task)
 
     def validate() -> float:
         assert valid is not None
@@ -105,7 +134,7 @@ def train_network(
         return score.plain(context.metric, train.task) + 1e-6 * score.macro_f1 - 1e-11 * score.log_loss
 
     with torch_support.seeded(context.seed):
-        network = build(mlp, train).to(device)
+        network = build(mlp, train, context.seed).to(device)
         history = torch_support.train(
             network,
             ClippedAdamW(network, mlp.rate, mlp.weight_decay, mlp.clip),
@@ -116,7 +145,7 @@ def train_network(
             patience=mlp.trial_patience if trial else mlp.patience,
             seed=context.seed,
             validate=None if valid is None else validate,
-            after_epoch=lambda scores: hopeless(scores, rivals),
+            after_epoch=lambda scores: trial and mlp.drop_hopeless and hopeless(scores, rivals),
         )
         layers = folded(network)
     if not all(np.isfinite(array).all() for layer in layers for array in layer):
