@@ -93,10 +93,10 @@ class Audio:
             if not power.any():
                 raise AudioError("silent from start to end")
             sounding = power > power.max() * 1e-7
-            # Rests of up to a second belong to the rhythm.
+            # Rests of up to 1.5 s, a beat at the slowest tempo, belong to the rhythm.
             heard = np.flatnonzero(sounding)
             keep = sounding.copy()
-            for gap in np.flatnonzero((np.diff(heard) > 1) & (np.diff(heard) <= 100)):
+            for gap in np.flatnonzero((np.diff(heard) > 1) & (np.diff(heard) <= 150)):
                 keep[heard[gap] : heard[gap + 1]] = True
             samples = self.samples if keep.all() else frames[keep].ravel()
             gain = np.float32(0.1 / np.sqrt(power[keep].mean()))

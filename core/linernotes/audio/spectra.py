@@ -52,11 +52,15 @@ def dct_basis(bands: int, count: int) -> Array:
 
 def peaks(spectrogram: Array, bin_hertz: float) -> Peaks:
     low = max(int(55 / bin_hertz), 1)
-    part = spectrogram[:, low - 1 : int(3520 / bin_hertz) + 2]
-    centre = part[:, 1:-1]
-    floor = 0.03 * centre.max(axis=1, keepdims=True)
-    frames, bins = np.nonzero((centre > part[:, :-2]) & (centre >= part[:, 2:]) & (centre > floor))
-    left, top, right = (part[frames, bins + shift] for shift in range(3))
+    part = np.ascontiguousarray(spectrogram[:, low - 1 : int(3520 / bin_hertz) + 2])
+    found = part > 0.03 * part[:, 1:-1].max(axis=1, keepdims=True)
+    found[:, [0, -1]] = False
+    # Flat positions are several times faster to find and to look up than pairs of indices.
+    flat = part.ravel()
+    places = np.flatnonzero(found.ravel()[1:-1] & (flat[1:-1] > flat[:-2]) & (flat[1:-1] >= flat[2:]))
+    frames = places // part.shape[1]
+    bins = places - frames * part.shape[1]
+    left, top, right = (flat[shift:][places] for shift in range(3))
     # Under a Hann window, this ratio of the three bins gives a sinusoid's exact frequency.
     offset = 2 * (right - left) / (left + 2 * top + right)
     pitches = 69 + 12 * np.log2(((bins + low).astype(np.float32) + offset) * np.float32(bin_hertz / 440))
@@ -65,9 +69,9 @@ def peaks(spectrogram: Array, bin_hertz: float) -> Peaks:
     return Peaks(frames, pitches, top, float(tuning))
 
 
-def chroma(found: Peaks, frames: int) -> Array:
+def chroma(found: Peaks, frames: int, exponent: float = 1.0) -> Array:
     pitches = found.pitches - np.float32(found.tuning)
     nearest = np.rint(pitches)
-    strength = found.magnitudes * np.cos(np.float32(np.pi) * (pitches - nearest)) ** 2
+    strength = found.magnitudes**exponent * np.cos(np.float32(np.pi) * (pitches - nearest)) ** 2
     cells = found.frames * 12 + nearest.astype(np.intp) % 12
     return np.bincount(cells, strength, frames * 12).reshape(frames, 12).astype(np.float32)

@@ -3,44 +3,70 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
 import linernotes as ln
+from linernotes_plugins.extractors.passage import BAND_EDGES, RATE, Passage, passages
 
-TINY = 1e-12
+Compute = Callable[[Passage], Iterable[Any]]
+
+BAND_NAMES = ("bass", "upper bass", "low mids", "mids", "high mids", "low treble", "treble")
+REGIONS = ("bass", "bass", "midrange", "midrange", "midrange", "treble", "treble")
+BANDS = tuple(
+    {"band": band, "region": region, "where": f"the {band} ({low} to {high} Hz)"}
+    for band, region, (low, high) in zip(BAND_NAMES, REGIONS, pairwise(BAND_EDGES))
+)
+
+
+def feature(name: str, description: str, idea: str, high: str, low: str, unit: str = "") -> ln.Feature:
+    return ln.Feature(ln.snake_case(name), description, unit=unit, idea=idea, high=high, low=low)
+
+
+def per_band(*texts: str, bands: Sequence[dict[str, str]] = BANDS) -> list[ln.Feature]:
+    """A feature for each band, from the arguments of `feature` with {band}, {region} and {where} in them."""
+    return [feature(*(text.format_map(band) for text in texts)) for band in bands]
 
 
 @attrs.frozen
 class Measure:
-    """Some features, and the function that gives their values in the same order."""
+    """Some features, and the function that gives their values in the same order.
+
+    A long track has the mean of its passages' values; if `typical`, those of the passage whose first
+    value is the median, since the mean of two tempos is neither of them.
+    """
 
     features: tuple[ln.Feature, ...]
-    compute: Callable[[ln.Audio], Iterable[Any]]
+    compute: Compute
+    typical: bool = False
 
-    def __call__(self, audio: ln.Audio) -> ln.Array:
-        return np.concatenate([np.ravel(part) for part in self.compute(audio)], dtype=np.float32)
+    def values(self, passage: Passage) -> ln.Array:
+        return np.concatenate([np.ravel(part) for part in self.compute(passage)], dtype=np.float32)
+
+    def over(self, rows: Sequence[ln.Array]) -> ln.Array:
+        return sorted(rows, key=lambda row: row[0])[len(rows) // 2] if self.typical else np.mean(rows, axis=0)
 
 
-def measure(*features: ln.Feature) -> Callable[[Callable[[ln.Audio], Iterable[Any]]], Measure]:
-    return lambda compute: Measure(features, compute)
-
-
-def feature(name: str, description: str, idea: str, high: str, low: str, unit: str = "") -> ln.Feature:
-    return ln.Feature(name, description, unit=unit, idea=idea, high=high, low=low)
+def measure(*features: ln.Feature, typical: bool = False) -> Callable[[Compute], Measure]:
+    return lambda compute: Measure(features, compute, typical)
 
 
 @attrs.frozen(kw_only=True)
 class Measured(ln.Extractor):
-    """An extractor whose measures hear the audio at a standard level, without its digital silence."""
+    """An extractor that applies its measures to each passage of a track."""
 
+    sample_rate = RATE
     measures: ClassVar[tuple[Measure, ...]]
 
     def features(self) -> Sequence[ln.Feature]:
         return [each for group in self.measures for each in group.features]
 
     def extract(self, audio: ln.Audio) -> ln.Array:
-        levelled = audio.levelled()
-        return np.concatenate([group(levelled) for group in self.measures])
+        rows = []
+        for passage in audio.memo(Passage, lambda: [Passage(part) for part in passages(audio)]):
+            rows.append([group.values(passage) for group in self.measures])
+            passage.shrink()
+        return np.concatenate([group.over(column) for group, column in zip(self.measures, zip(*rows))])

@@ -1,0 +1,257 @@
+"""Key, chords and their changes. No feature depends on which key the music is in."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from linernotes_plugins.extractors.measures import feature, measure
+from linernotes_plugins.extractors.passage import Passage
+from linernotes_plugins.extractors.series import lag, pooled, spread
+from linernotes_plugins.extractors.tonality.notes import (
+    NOTE_RATE,
+    pitch_classes,
+    standardised,
+    transpositions,
+)
+
+# Krumhansl and Kessler's (1982) ratings of how well each note fits a major and a minor key.
+PROFILES = np.array(
+    [
+        [6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88],
+        [6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17],
+    ]
+)
+# A note's third and fifth harmonics sound its fifth and its major third.
+KEYS = transpositions(PROFILES + 0.3 * np.roll(PROFILES, 7, axis=1) + 0.1 * np.roll(PROFILES, 4, axis=1))
+DEGREES = {
+    "tonic": "tonal centre", "flat second": "chromatic notes", "second": "scale notes",
+    "minor third": "major or minor", "major third": "major or minor", "fourth": "scale notes",
+    "tritone": "chromatic notes", "fifth": "tonal centre", "minor sixth": "major or minor",
+    "major sixth": "major or minor", "minor seventh": "scale notes", "major seventh": "scale notes",
+}  # fmt: skip
+CHORDS = {
+    "major chords": ((0, 4, 7), "major or minor"),
+    "minor chords": ((0, 3, 7), "major or minor"),
+    "open fifths": ((0, 7), "open harmony"),
+    "suspended chords": ((0, 5, 7), "open harmony"),
+    "diminished chords": ((0, 3, 6), "tense harmony"),
+    "minor seventh chords": ((0, 3, 7, 10), "seventh chords"),
+    "major seventh chords": ((0, 4, 7, 11), "seventh chords"),
+    "dominant seventh chords": ((0, 4, 7, 10), "seventh chords"),
+}
+TEMPLATES = transpositions(np.array([np.isin(np.arange(12), notes) for notes, _ in CHORDS.values()], float))
+TRICHORDS = {
+    "major triads": ((4, 7), "major or minor"),
+    "minor triads": ((3, 7), "major or minor"),
+    "stacked fifths": ((2, 7), "open harmony"),
+    "diminished triads": ((3, 6), "tense harmony"),
+    "augmented triads": ((4, 8), "tense harmony"),
+    "whole-tone clusters": ((2, 4), "clusters"),
+    "minor sevenths with a third": ((3, 10), "seventh chords"),
+    "minor sevenths with a fifth": ((7, 10), "seventh chords"),
+    "major sevenths with a third": ((4, 11), "seventh chords"),
+    "major sevenths with a fifth": ((7, 11), "seventh chords"),
+    "semitone clusters": ((1, 2), "clusters"),
+}
+# What the magnitudes of the Fourier transform of the twelve pitch classes respond to (Quinn, 2006).
+QUALITIES = (
+    ("clustered", "a few neighbouring notes", "focus of pitch"),
+    ("quartal", "fourths and tritones", "open harmony"),
+    ("triadic", "triads and major thirds", "triadic harmony"),
+    ("octatonic", "minor thirds", "triadic harmony"),
+    ("diatonic", "one diatonic scale", "clarity of key"),
+    ("whole-tone", "one whole-tone scale", "focus of pitch"),
+)
+WAVES = np.exp(-2j * np.pi * np.outer(np.arange(12), np.arange(1, 7)) / 12).astype(np.complex64)
+CHANGE_SECONDS = {"120 ms": 0.12, "250 ms": 0.25, "500 ms": 0.5, "1 s": 1, "2 s": 2}
+
+
+@measure(
+    feature(
+        "key clarity",
+        "How well the notes fit one major or minor key",
+        "clarity of key",
+        "a clear key",
+        "no clear key",
+    ),
+    feature(
+        "mode",
+        "How much better a major key fits than a minor one",
+        "major or minor",
+        "a major-key sound",
+        "a minor-key sound",
+    ),
+    *(
+        feature(
+            f"degree {degree}",
+            f"Share of the key's {degree} among the notes",
+            idea,
+            f"emphasis on the key's {degree}",
+            f"little of the key's {degree}",
+        )
+        for degree, idea in DEGREES.items()
+    ),
+)
+def key(passage: Passage) -> list[Any]:
+    profile = pitch_classes(passage).mean(axis=0)
+    fits = standardised(profile) @ KEYS
+    major, minor = fits.max(axis=1)
+    # Two keys that fit almost equally share the vote, so that a tiny change cannot swap them.
+    votes = np.exp(30 * (fits - fits.max())).sum(axis=0)
+    degrees = votes @ profile[np.add.outer(np.arange(12), np.arange(12)) % 12] / votes.sum()
+    return [max(major, minor), major - minor, degrees]
+
+
+@measure(
+    feature(
+        "chord clarity",
+        "How well each moment fits a common chord",
+        "triadic harmony",
+        "clear chords",
+        "no clear chords",
+    ),
+    feature(
+        "majorness",
+        "How much better major chords fit than minor ones",
+        "major or minor",
+        "major harmony",
+        "minor harmony",
+    ),
+    feature(
+        "major share",
+        "Share of the time when a major chord fits better than a minor one",
+        "major or minor",
+        "mostly major chords",
+        "mostly minor chords",
+    ),
+    feature(
+        "major over minor",
+        "Weight of complete major triads against minor ones (log)",
+        "major or minor",
+        "more major than minor triads",
+        "more minor than major triads",
+    ),
+    *(
+        feature(
+            name,
+            f"How well {name} fit, against other kinds of chord",
+            idea,
+            f"a leaning to {name}",
+            f"few {name}",
+        )
+        for name, (_, idea) in CHORDS.items()
+    ),
+    *(
+        feature(
+            name,
+            f"How strongly the three notes of {name} sound together (log)",
+            idea,
+            f"many {name}",
+            f"few {name}",
+        )
+        for name, (_, idea) in TRICHORDS.items()
+    ),
+)
+def chords(passage: Passage) -> list[Any]:
+    chroma = pitch_classes(passage)
+    fits = (standardised(pooled(chroma, 4)) @ TEMPLATES).max(axis=2)
+    above = [np.roll(chroma, -step, axis=1) for step in range(12)]
+    triples = np.array([np.vdot(chroma * above[a], above[b]) for (a, b), _ in TRICHORDS.values()])
+    triples = np.log(triples / len(chroma) + 1e-4)
+    lead = fits[0] - fits[1]
+    return [
+        fits.max(axis=0).mean(),
+        lead.mean(),
+        0.5 + 0.5 * np.tanh(30 * lead).mean(),
+        triples[0] - triples[1],
+        fits.mean(axis=1) - fits.mean(),
+        triples,
+    ]
+
+
+@measure(
+    *(
+        feature(
+            f"{name} {span}",
+            f"How far the notes {when} keep to {what}",
+            idea,
+            f"{subject} that keep to {what}",
+            f"{subject} that do not keep to {what}",
+        )
+        for span, when, subject in (
+            ("chords", "that sound together", "chords"),
+            ("phrases", "of each 0.8 s", "phrases"),
+        )
+        for name, what, idea in QUALITIES
+    ),
+    feature(
+        "first note share",
+        "Share of the strongest pitch class at each moment",
+        "focus of pitch",
+        "one note that dominates at a time",
+        "no dominant note",
+    ),
+    feature(
+        "second note share",
+        "Share of the second strongest pitch class at each moment",
+        "focus of pitch",
+        "a strong second note",
+        "no strong second note",
+    ),
+    feature(
+        "third note share",
+        "Share of the third strongest pitch class at each moment",
+        "triadic harmony",
+        "full three-note harmony",
+        "no strong third note",
+    ),
+    feature(
+        "stray note share",
+        "Share of the six weakest pitch classes at each moment",
+        "focus of pitch",
+        "pitch blurred across all twelve notes",
+        "clean pitches, with little in between",
+    ),
+)
+def qualities(passage: Passage) -> list[Any]:
+    chroma = pitch_classes(passage)
+    ranked = np.sort(chroma, axis=1).mean(axis=0)
+    return [
+        [np.abs(pooled(chroma, size) @ WAVES).mean(axis=0) for size in (1, 12)],
+        ranked[:-4:-1],
+        ranked[:6].sum(),
+    ]
+
+
+@measure(
+    *(
+        feature(
+            f"change {time}",
+            f"How much the notes differ {time} later",
+            *(
+                ("pace of the notes", "quickly changing notes", "notes that linger")
+                if seconds < 0.5
+                else ("harmonic motion", "moving harmony", "static harmony")
+            ),
+        )
+        for time, seconds in CHANGE_SECONDS.items()
+    ),
+    *(
+        feature(
+            f"change {time} spread",
+            f"How unevenly the notes change over {time}",
+            "contrast of chords",
+            "held notes and distinct changes in turn",
+            "an even flow of harmony",
+        )
+        for time in CHANGE_SECONDS
+    ),
+)
+def change(passage: Passage) -> list[Any]:
+    chroma = pitch_classes(passage)
+    unit = chroma / (np.linalg.norm(chroma, axis=1, keepdims=True) + 0.01)
+    lags = [lag(seconds, unit, NOTE_RATE) for seconds in CHANGE_SECONDS.values()]
+    distances = [np.square(unit[k:] - unit[:-k]).sum(axis=1) / 2 for k in lags]
+    return [[each.mean() for each in distances], [spread(each, 48) for each in distances]]

@@ -1,0 +1,200 @@
+"""Register, intonation, dissonance, and how pitches bend."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import linernotes as ln
+from linernotes_plugins.extractors import passage as short
+from linernotes_plugins.extractors.measures import feature, measure, per_band
+from linernotes_plugins.extractors.passage import TINY, Passage
+from linernotes_plugins.extractors.series import decibels, fluctuation
+from linernotes_plugins.extractors.tonality.notes import HOP, WINDOW
+
+OCTAVE_EDGES = (48, 60, 72, 84, 96)
+OCTAVES = tuple(
+    {"band": band, "where": where}
+    for band, where in (
+        ("bass", "below C3"),
+        ("tenor", "from C3 to C4"),
+        ("alto", "from C4 to C5"),
+        ("soprano", "from C5 to C6"),
+        ("high", "from C6 to C7"),
+        ("top", "above C7"),
+    )
+)
+VOICE_EDGES = (55, 72, 88)
+VOICES = (
+    {"band": "middle", "where": "from G3 to C5"},
+    {"band": "upper", "where": "from C5 to E6"},
+    {"band": "top", "where": "above E6"},
+)
+# Semitones that a partial moves from one frame to the next: still, drifting, bending; beyond, it is lost.
+STEP_EDGES = (0.01, 0.04, 0.12, 0.5)
+
+
+def _ranges(values: ln.Array, edges: tuple[float, ...]) -> ln.Array:
+    """As `np.digitize`, which is slower for so few edges."""
+    return sum((values >= edge for edge in edges), np.zeros(len(values), np.int8))
+
+
+@measure(
+    feature(
+        "mean pitch",
+        "Average pitch of the partials; middle C is 60",
+        "register",
+        "a high register",
+        "a low register",
+        "MIDI",
+    ),
+    feature(
+        "pitch range",
+        "How far the partials lie from their average pitch",
+        "range of pitch",
+        "parts spread over a wide range",
+        "parts within a narrow range",
+        "semitones",
+    ),
+    feature(
+        "partials",
+        "Number of prominent partials at a time (log)",
+        "fullness",
+        "many partials at once",
+        "few partials at once",
+    ),
+    feature(
+        "in tune",
+        "How closely the partials keep to the semitones of one tuning",
+        "intonation",
+        "exact, fixed pitches",
+        "bent or unpitched sound",
+    ),
+    *per_band(
+        "{band} register",
+        "Weight of the partials {where}",
+        "register",
+        "much pitched sound in the {band} register",
+        "little pitched sound in the {band} register",
+        bands=OCTAVES,
+    ),
+    *per_band(
+        "{band} in tune",
+        "How closely the partials {where} keep to the semitones",
+        "intonation",
+        "exact pitches in the {band} register",
+        "bent or unpitched sound in the {band} register",
+        bands=OCTAVES,
+    ),
+)
+def register(passage: Passage) -> list[Any]:
+    _, pitches, weights, tuning = passage.scratch.peaks(WINDOW, HOP)
+    octaves, total = _ranges(pitches, OCTAVE_EDGES), weights.sum() + TINY
+    weight = np.bincount(octaves, weights, len(OCTAVES))
+    tuned = np.bincount(octaves, weights * np.cos(2 * np.pi * (pitches - tuning)), len(OCTAVES))
+    mean = weights @ pitches / total
+    return [
+        mean,
+        weights @ np.abs(pitches - mean) / total,
+        np.log1p(len(pitches) / len(passage.scratch.spectrogram(WINDOW, HOP))),
+        tuned.sum() / total,
+        np.sqrt(weight / total),
+        tuned / (weight + 0.003 * total),
+    ]
+
+
+@measure(
+    *per_band(
+        "{band} dissonance",
+        "How much neighbouring partials {where} beat against one another",
+        "dissonance",
+        "rough, clashing sound in the {band} register",
+        "smooth, consonant sound in the {band} register",
+        "dB",
+        bands=VOICES,
+    ),
+)
+def dissonance(passage: Passage) -> list[Any]:
+    frames, pitches, weights, _ = passage.scratch.peaks(WINDOW, HOP)
+    hertz, voices = 440 * np.exp2((pitches - 69) / 12), _ranges(pitches, VOICE_EDGES)
+    clash = np.zeros_like(weights)
+    for k in (1, 2, 3):
+        # Sethares's (1993) fit to Plomp and Levelt's curve, for each partial and the next three above it.
+        gap = np.abs(hertz[k:] - hertz[:-k]) * 0.24 / (0.021 * hertz[:-k] + 19)
+        gap = np.minimum(gap, 5) * (frames[k:] == frames[:-k])
+        clash[:-k] += weights[k:] * weights[:-k] * (np.exp(-3.5 * gap) - np.exp(-5.75 * gap))
+    power = np.bincount(voices, weights * weights, 4)
+    return [decibels(np.bincount(voices, clash, 4) / (power + 1e-4 * power.sum() + TINY), 1e-3)[1:]]
+
+
+@measure(
+    *per_band(
+        "{band} still",
+        "Share of the partials {where} that hold their pitch exactly",
+        "steadiness of pitch",
+        "fixed, keyboard-like pitches in the {band} register",
+        "few fixed pitches in the {band} register",
+        bands=VOICES,
+    ),
+    *per_band(
+        "{band} drifting",
+        "Share of the partials {where} whose pitch moves very slightly",
+        "steadiness of pitch",
+        "nearly steady pitches in the {band} register",
+        "few nearly steady pitches in the {band} register",
+        bands=VOICES,
+    ),
+    *per_band(
+        "{band} wavering",
+        "Share of the partials {where} whose pitch wavers",
+        "inflection of pitch",
+        "wavering pitches in the {band} register",
+        "few wavering pitches in the {band} register",
+        bands=VOICES,
+    ),
+    *per_band(
+        "{band} sliding",
+        "Share of the partials {where} whose pitch moves quickly",
+        "inflection of pitch",
+        "sliding or unsteady pitches in the {band} register",
+        "few sliding pitches in the {band} register",
+        bands=VOICES,
+    ),
+    feature(
+        "bends",
+        "How much the partials bend together, 1 to 4 times a second",
+        "inflection of pitch",
+        "voice-like slides and bends",
+        "no slides or bends",
+        "dB",
+    ),
+    feature(
+        "vibrato",
+        "How much the partials waver together, 4 to 8 times a second",
+        "vibrato",
+        "vibrato, as of a voice or strings",
+        "no vibrato",
+        "dB",
+    ),
+)
+def inflection(passage: Passage) -> list[Any]:
+    frames, pitches, weights, _ = passage.audio.peaks(short.WINDOW, short.HOP)
+    count = len(passage.audio.spectrogram(short.WINDOW, short.HOP))
+    voiced = np.flatnonzero(pitches >= VOICE_EDGES[0])
+    frames, pitches, weights = frames[voiced], pitches[voiced], weights[voiced].astype(float)
+    # The peaks come sorted by frame and then by pitch, so one search finds each one's nearest successor.
+    places = frames * 200.0 + pitches
+    others = np.concatenate([[-1e9], places - 200, [1e9]])
+    after = np.searchsorted(others, places)
+    up, down = others[after] - places, others[after - 1] - places
+    steps = np.where(up < -down, up, down)
+    voices, kinds = _ranges(pitches, VOICE_EDGES[1:]), _ranges(np.abs(steps), STEP_EDGES)
+    table = np.bincount(kinds * 3 + voices, weights, 15).reshape(5, 3)
+    shares = table[:4] / (table.sum(axis=0) + 1e-3 * table.sum() + TINY)
+    followed = weights * (np.abs(steps) < 1)
+    heard = np.bincount(frames, weights, count)
+    glide = np.bincount(frames, followed * steps, count) / (heard + 0.1 * heard.mean() + TINY)
+    slow, vibrato, jitter = decibels(fluctuation(glide[:, None], (1, 4, 8, 20)).mean(axis=0), 1e-4)
+    # Noise moves the partials at every rate alike.
+    return [np.sqrt(shares), slow - jitter, vibrato - jitter]
