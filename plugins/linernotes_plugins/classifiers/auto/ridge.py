@@ -26,6 +26,17 @@ class Smoothing:
     kinship: float = 0.0
     sharing: float = 0.0
 
+    @classmethod
+    def usual(cls, train: ln.Table) -> Smoothing:
+        """Where a search starts. Group effects need several groups for each tag, or they would absorb it."""
+        sizes = np.unique(train.groups, return_counts=True)[1]
+        typical = float(sizes @ sizes / sizes.sum())
+        return cls(
+            noise=0.25 if train.task == "multiclass" or len(train) < 1000 else 4.0,
+            kinship=1.5 / typical if typical > 1.5 and len(sizes) >= 4 * min(len(train.tags), 10) else 0.0,
+            sharing=1.0 if len(train.tags) > 2 else 0.0,
+        )
+
 
 class Ridge:
     """The kernel of one table under one view, ready to be solved for any smoothing."""

@@ -43,7 +43,7 @@ class Search:
         selection, guided = Selection(inner), "shap" in tried
         weigh: Callable[[ln.Table], ln.Array] = _shap_weights if guided else _equal_weights
         name = "SHAP-weighted kernel" if guided else "kernel"
-        start = Smoothing(noise=0.1 if self.train.task == "multiclass" else 0.9)
+        start = Smoothing.usual(self.train)
         smoothing, judged = smoothest(inner, partial(self.ridge, _scaled, weigh), start)
         selection.offer(selection.record(name, partial(self.kernel, _scaled, weigh, smoothing), judged))
         if guided:

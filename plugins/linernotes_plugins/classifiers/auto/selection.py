@@ -19,7 +19,7 @@ Fit: TypeAlias = Callable[["ln.Table"], Margins]
 EVIDENCE = 1.0
 # A costly candidate is given up once it has under this share of the best one's skill.
 PROMISE = 0.9
-NOISE_STEP, NOISE_LIMITS = 3.0, (0.01, 100.0)
+NOISE_STEP, NOISE_LIMITS = 4.0, (0.01, 70.0)
 
 
 @attrs.frozen(eq=False)
@@ -91,25 +91,28 @@ def smoothest(inner: Inner, ridge: Callable[[ln.Table], Ridge], start: Smoothing
     kernels = [each.kernel(inner.train.x[held]) for each, (_, held) in zip(ridges, inner.folds)]
     known: dict[Smoothing, Judged] = {}
 
-    def loss(smoothing: Smoothing) -> float:
+    def judged(smoothing: Smoothing) -> Judged:
         if smoothing not in known:
             known[smoothing] = inner.judge(
                 np.vstack([k @ r.weights(smoothing) for k, r in zip(kernels, ridges)])
             )
-        return known[smoothing].loss
+        return known[smoothing]
+
+    def better(old: Smoothing, evidence: float, **change: float) -> Smoothing:
+        new = attrs.evolve(old, **change)
+        return new if inner.gain(judged(old), judged(new)) > evidence else old
 
     def walk(best: Smoothing) -> Smoothing:
         for step in (NOISE_STEP, 1 / NOISE_STEP):
-            while NOISE_LIMITS[0] <= (noise := float(f"{best.noise * step:.6g}")) <= NOISE_LIMITS[1]:
-                if loss(moved := attrs.evolve(best, noise=noise)) > loss(best) - 1e-4:
+            while NOISE_LIMITS[0] <= (noise := best.noise * step) <= NOISE_LIMITS[1]:
+                if better(best, EVIDENCE / 2, noise=noise) is best:
                     break
-                best = moved
+                best = attrs.evolve(best, noise=noise)
         return best
 
     best = walk(start)
-    if len(np.unique(inner.train.groups)) < 0.9 * len(inner.train) and inner.grouped:
-        best = min(best, walk(attrs.evolve(best, kinship=0.0 if best.kinship else 0.5)), key=loss)
-    if len(inner.train.tags) > 2:
-        best = walk(min((attrs.evolve(best, sharing=each) for each in (0.0, 0.5, 2.0)), key=loss))
-    loss(best)
-    return best, known[best]
+    best = better(best, EVIDENCE, kinship=0.0)
+    for sharing in (0.0, 4.0) if best.sharing else ():
+        best = better(best, EVIDENCE, sharing=sharing)
+    best = walk(best)
+    return best, judged(best)
