@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator
 
-AUDIO_SUFFIXES = frozenset(
-    [".3gp", ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".alac", ".amr", ".ape", ".au", ".avi", ".bwf", ".caf", ".dff", ".dsf", ".dts", ".flac", ".flv", ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpc", ".mpg", ".oga", ".ogg", ".ogv", ".opus", ".shn", ".snd", ".spx", ".tak", ".tta", ".w64", ".wav", ".wave", ".webm", ".wma", ".wmv", ".wv"]
-)
+_SUFFIXES = """
+3gp aac ac3 aif aifc aiff alac amr ape au avi bwf caf dff dsf dts flac flv m4a m4b m4v mka
+mkv mov mp2 mp3 mp4 mpc mpg oga ogg ogv opus shn snd spx tak tta w64 wav wave webm wma wmv wv
+"""
+AUDIO_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
 
 
 def audio_files(folder: str, visited: set[str] | None = None) -> Iterator[str]:
@@ -27,7 +29,7 @@ def audio_files(folder: str, visited: set[str] | None = None) -> Iterator[str]:
     for name in names:
         path = os.path.join(folder, name)
         if not os.path.isdir(path):
-            if is_audio(path):
+            if is_audio(path) and not loops(path):
                 yield path
         elif not leads_up(path):
             yield from audio_files(path, visited)
@@ -42,6 +44,11 @@ def leads_up(path: str) -> bool:
     """Whether a path is a link to a folder that holds it."""
     target = os.path.join(os.path.realpath(path), "")
     return os.path.join(os.path.realpath(os.path.dirname(path)), "").startswith(target)
+
+
+def loops(path: str) -> bool:
+    """Whether a path is a link that leads round in a circle."""
+    return os.path.islink(path) and os.path.islink(os.path.realpath(path))
 
 
 def is_audio(path: str) -> bool:

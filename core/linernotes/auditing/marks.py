@@ -36,8 +36,10 @@ def landmarks(spectrogram: Array) -> Array:
     enough to need no time of its own, so an edit may also reorder the music.
     """
     smooth = ndimage.uniform_filter1d(spectrogram[:, LOWEST:], 5, axis=0)
-    times, bins = np.nonzero((smooth == ndimage.maximum_filter(smooth, (21, 25))) & (smooth > 0.01))
-    strength = smooth[times, bins] * np.sqrt(bins + LOWEST)
+    peaks = (smooth == ndimage.maximum_filter(smooth, (21, 25))) & (smooth > 0.01)
+    # What tops out at the lower edge is the slope of a bass drum, alike in all tracks of one tempo.
+    times, bins = np.nonzero(peaks[:, 1:])
+    strength = smooth[times, bins + 1] * np.sqrt(bins + LOWEST)
     around = np.searchsorted(times, [times - SECOND, times + SECOND + 1]).T
     strong = [(strength[a:b] > own).sum() < 2 * PEAKS_A_SECOND for own, (a, b) in zip(strength, around)]
     times, bins, strength = (values[np.array(strong, bool)] for values in (times, bins, strength))

@@ -12,12 +12,12 @@ from linernotes.interfaces.rows import Array
 
 
 def tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", " ").split())
 
 
 def folded(text: str) -> str:
     """What two spellings of one name have in common."""
-    return tidy(text).casefold()
+    return tidy(unicodedata.normalize("NFKC", text)).casefold()
 
 
 def split_tags(cell: str) -> list[str]:

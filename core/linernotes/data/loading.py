@@ -17,7 +17,7 @@ from linernotes.data.grouping import choose_groups
 from linernotes.data.labels import folded, tag_matrix
 from linernotes.data.paths import Resolver, match_paths
 from linernotes.data.tables import cells, read_table
-from linernotes.data.targets import feature_columns, row_tags, target_columns
+from linernotes.data.targets import feature_columns, is_numeric, row_tags, target_columns
 from linernotes.errors import LinernotesError, some
 
 log = logging.getLogger("linernotes")
@@ -57,6 +57,16 @@ def path_column(frame: pd.DataFrame) -> str | None:
     return None
 
 
+def _extracted(frame: pd.DataFrame) -> bool:
+    """Whether `extract` wrote the table. A column of words with a dot in its name is no sign of that."""
+    path = [column for column in frame.columns if names.role(column) == "path"]
+    return any(
+        names.written_by_extract([*path, column]) and is_numeric(frame, column)
+        for column in frame.columns
+        if "." in column
+    )
+
+
 def row_names(frame: pd.DataFrame) -> list[str]:
     column = names.with_role(list(frame.columns), *names.NAMES)
     written = cells(frame[column]) if column else [""] * len(frame)
@@ -78,7 +88,7 @@ def load(request: Request) -> Dataset:
         source = request.source
     frame = _folder(request) if source.is_dir() else request.read(source)
     located = path_column(frame)
-    audio = bool(located) and not (request.features or names.written_by_extract(list(frame.columns)))
+    audio = bool(located) and not (request.features or _extracted(frame))
     if request.labels:
         frame, targets, tags = _joined(frame, request, Path(request.labels))
     else:
@@ -144,8 +154,8 @@ def _folder(request: Request) -> pd.DataFrame:
             raise LinernotesError(f"No file in {request.source} has an embedded {field}.")
     elif not any(labels):
         raise LinernotesError(
-            f"{request.source} has no subfolders to take labels from. Put each label's tracks in a subfolder, "
-            "or train from embedded tags with --target genre or --target mood."
+            f"{request.source} has no subfolders to take labels from. Put each label's tracks in a "
+            "subfolder, or train from embedded tags with --target genre or --target mood."
         )
     return pd.DataFrame({"path": list(map(str, relative)), "label": labels}, dtype=object)
 
@@ -162,7 +172,8 @@ def _joined(
     )
     if not any(matches):
         raise LinernotesError(
-            f"No path in {file} (such as {row_names(labels)[0]}) is in the table (such as {row_names(frame)[0]})."
+            f"No path in {file} (such as {row_names(labels)[0]}) is in the table "
+            f"(such as {row_names(frame)[0]})."
         )
     targets = target_columns(labels, request.target)
     own = row_tags(labels, targets)

@@ -45,7 +45,7 @@ class Resolver:
 
 
 def match_paths(wanted: Sequence[str], home: str, offered: Sequence[str], base: str) -> list[list[int]]:
-    """For each wanted path (relative to `home`), the offered ones (relative to `base`) that mean the same file.
+    """For each wanted path (from `home`), the offered ones (from `base`) that mean the same file.
 
     Two tables are often relative to different folders, so one path may be the end of the other.
     """

@@ -70,7 +70,7 @@ def numbers(frame: pd.DataFrame, names: Sequence[str], *, required: bool = True)
         w.str.fullmatch(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))(e[-+]?\d+)?").any() for w in written.values()
     )
     for name, words in written.items():
-        values = pd.to_numeric(words.str.replace(",", "."), errors="coerce")
+        values = pd.to_numeric(words.str.replace(",", ".").str.replace("−", "-"), errors="coerce")
         wrong = values.isna() & words.notna()
         if wrong.any():
             if required or wrong.sum() < values.notna().sum():
@@ -86,7 +86,25 @@ def numbers(frame: pd.DataFrame, names: Sequence[str], *, required: bool = True)
                 "Save the numbers with a decimal point and no thousands separator."
             )
         found[name] = values.to_numpy(np.float64, na_value=np.nan)
+    if settled:
+        for name, column in found.items():
+            _refuse_thousands(
+                name,
+                column[~written[name].str.contains(",", na=False).to_numpy(bool)]
+                if name in written
+                else column,
+            )
     return {name: found[name] for name in names if name in found}
+
+
+def _refuse_thousands(name: str, pointed: Array) -> None:
+    """In a table with decimal commas, 1.500 is likely a thousand and a half."""
+    parts = np.abs(pointed[np.isfinite(pointed) & (pointed != pointed.round())])
+    if parts.size and ((parts > 1) & (parts < 1000) & (parts == parts.round(3))).all():
+        raise LinernotesError(
+            f"The table has decimal commas, so in the column '{name}' the point of {parts[0]:.3f} could mark "
+            "thousands. Save the numbers with one kind of decimal mark and no thousands separator."
+        )
 
 
 def _text(value: Any) -> str:
@@ -130,7 +148,8 @@ def _named(frame: pd.DataFrame, header: Sequence[str], first_row: int, *, tail: 
     if long := [number for number, *row in zip(frame.index, *beyond) if any(row)]:
         if not tail:
             raise LinernotesError(
-                f"row {long[0]} has more cells than the header. Put quotes round a cell that holds the separator"
+                f"row {long[0]} has more cells than the header. "
+                "Put quotes round a cell that holds the separator"
             )
         result[names[-1]] = [";".join(filter(None, row)) for row in zip(cells(result[names[-1]]), *beyond)]
     return result

@@ -26,7 +26,7 @@ def target_columns(frame: pd.DataFrame, target: str | Sequence[str] | None) -> l
     words = [column for column in free if not pd.api.types.is_numeric_dtype(frame[column])]
     candidates = [column for column in free if plain(column) in LABELS]
     candidates = (
-        candidates or [c for c in words if not _numeric(frame, c)] or (free if len(free) == 1 else [])
+        candidates or [c for c in words if not is_numeric(frame, c)] or (free if len(free) == 1 else [])
     )
     if len(candidates) != 1:
         raise LinernotesError(
@@ -44,7 +44,7 @@ def row_tags(frame: pd.DataFrame, targets: Sequence[str]) -> list[list[str] | No
     for target, column in zip(targets, marks.T):
         if wrong := set(column) - YES - NO - {""}:
             raise LinernotesError(
-                f"Several target columns must each hold 0 or 1, but '{target}' holds {some(sorted(wrong), 3)}."
+                f"Each target column must hold 0 or 1, but '{target}' holds {some(sorted(wrong), 3)}."
             )
     # Where a sheet writes its zeros, a gap is a question left open. Where it only ticks, a gap is a no.
     complete = all if NO.intersection(marks.ravel()) else any
@@ -90,7 +90,7 @@ def feature_columns(
     return kept, aside
 
 
-def _numeric(frame: pd.DataFrame, column: str) -> bool:
+def is_numeric(frame: pd.DataFrame, column: str) -> bool:
     return (
         pd.to_numeric(frame[column].astype(str).str.replace(",", "."), errors="coerce").notna().mean() > 0.5
     )
