@@ -10,8 +10,7 @@ import attrs
 import numpy as np
 
 import linernotes as ln
-from linernotes_plugins.extractors.deep.handcrafted import FRAME_RATE, change, pulse
-from linernotes_plugins.extractors.measures import TINY
+from linernotes_plugins.extractors.deep.handcrafted import FRAME_RATE, TINY, change, pulse
 
 CHUNK_SECONDS, MAX_SECONDS = 3, 360
 VECTOR_WIDTH, CEPSTRAL_WIDTH = 131, 200

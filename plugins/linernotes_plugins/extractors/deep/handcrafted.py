@@ -9,9 +9,10 @@ import attrs
 import numpy as np
 
 import linernotes as ln
-from linernotes_plugins.extractors.measures import TINY, feature
+from linernotes_plugins.extractors.measures import feature
 
 FRAME_RATE = 22_050 / 512
+TINY = 1e-12
 COEFFICIENTS, BANDS = 20, 32
 # Beat periods in frames, from 258 down to 40 beats a minute.
 LAGS = np.arange(10, 65)
