@@ -24,5 +24,6 @@ def linernotes_register(registry: ln.Registry) -> None:
         preset(
             "plain", "The baseline: XGBoost as the composite-features paper sets it", classifier="xgboost"
         ),
+        preset("glass-box", "A scorecard of at most 30 terms, which prints on a page", classifier="additive"),
     ):
         registry.add(each)
