@@ -1,0 +1,120 @@
+"""The default search: each run works on some folds, and the classifier tries its finalists on another."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import linernotes as ln
+
+from ..expressions.trees import Tree, parents
+from .evolution import Evolution
+from .gradients import Gradients, Slopes, Splits, X
+from .ledger import Ledger
+from .logarithms import confirm, logarithms
+from .outcome import Added, Run, Search
+from .seeds import seeds
+from .trials import Fold, Judge, Trial, evidence, with_formula
+
+if TYPE_CHECKING:
+    from . import GP
+
+# A longer table is sampled, by whole groups where they are small enough.
+MAX_ROWS = 9_000
+MIN_TRACKS = 30
+# Finalists that correlate more than this would only be one finalist tried twice.
+ALIKE = 0.8
+CONSIDERED = 60
+# The share of the features that may be logarithms.
+LOGARITHMS = 0.75
+
+
+def search(settings: GP, train: ln.Table, context: ln.Context) -> Search:
+    if not settings.features or len(np.unique(train.tracks)) < MIN_TRACKS:
+        return Search()
+    random, context = np.random.default_rng(context.seed), context.replace(valid=None)
+    kind = context.classifier.kind if context.classifier else "other"
+    table = _sampled(train, random)
+    judge, evolution = Judge.of(table, context, settings.folds), Evolution(settings, train.names, context.seed)
+    runs: list[Run] = []
+
+    def advance(added: list[Added], current: Trial, patience: int, credit: ln.Array) -> tuple[list[Added], Trial]:
+        """Runs, until `patience` of them in a row leave the evidence short. What was still on trial is dropped."""
+        kept, savings, waited = (added, current), credit, 0
+        while len(added) < settings.features and waited < patience:
+            current, fold = judge.completed(current), judge.folds[len(runs) % len(judge.folds)]
+            scorer = _scorer(kind, current, fold, [each.composite.tree for each in added], random)
+            ledger = Ledger(scorer, settings.node_cost)
+            evolution.run(ledger, seeds(scorer, random))
+            runs.append(Run.of(ledger))
+            waited += 1
+            for tree in _finalists(ledger, settings.finalists):
+                composite, larger = with_formula(current.table, tree)
+                saved = judge.savings(current, trial := judge.tried(larger, fold))
+                # The finalists that fail count too, or the luckiest of several would pass for evidence.
+                savings = savings + saved
+                if X.get("v"): print(len(runs), tree, round(saved.sum(),1), round(evidence(savings),2))
+                if saved.sum() > 0:
+                    added = [*added, Added(composite, len(runs), *judge.scores(current, trial))]
+                    current = trial
+                    if evidence(savings) >= settings.evidence:
+                        current = judge.completed(current)
+                        kept, savings, waited = (added, current), credit, 0
+                    break
+        X["added"] = added
+        return kept
+
+    added, current = [], (first := judge.tried(table))
+    credit = np.zeros(judge.units.max() + 1)
+    if kind != "trees" and {"log", "relu"} <= set(settings.operators):
+        room = math.ceil(settings.features * LOGARITHMS)
+        if trees := logarithms(table, train.names, room):
+            # An interaction that is plain to see goes first, before logarithms can blur it.
+            added, before = advance(added, current, 1, credit)
+            more, current = confirm(trees[: settings.features - len(added)], before, judge, settings.evidence)
+            # They show that the classifier is too stiff for this table, which speaks for later formulas too.
+            added, credit = added + more, judge.savings(before, current)
+    added, current = advance(added, current, settings.patience, credit)
+    return Search(runs, added, table, first.proba, current.proba)
+
+
+def _sampled(train: ln.Table, random: np.random.Generator) -> ln.Table:
+    if len(train) <= MAX_ROWS:
+        return train
+    _, group_of, sizes = np.unique(train.groups, return_inverse=True, return_counts=True)
+    order = random.permutation(len(sizes))[group_of] if sizes.max() < MAX_ROWS / 100 else random.random(len(train))
+    return train.take(np.sort(np.argsort(order, kind="stable")[:MAX_ROWS]))
+
+
+def _scorer(kind: str, trial: Trial, fold: Fold, added: Sequence[Tree], random: np.random.Generator) -> Gradients:
+    table, proba = trial.table.take(fold[0]), trial.proba[fold[0]]
+    if kind == "trees" and not X.get("slopes"):
+        return Splits(table, proba, added)
+    return Slopes(table, proba, added, kind in ("kernel", "neural"), random)
+
+
+def _finalists(ledger: Ledger, wanted: int) -> list[Tree]:
+    trees = [each.tree for each in ledger.ranked()[:CONSIDERED]]
+    values = ledger.values(trees)
+    chosen: list[int] = []
+    for j, tree in enumerate(trees):
+        if len(chosen) == wanted:
+            break
+        if isinstance(ledger.scorer, Splits) and _monotone(values[j], tree, ledger):
+            continue
+        if (np.abs(values[chosen] @ values[j]) < ALIKE * values.shape[1]).all():
+            chosen.append(j)
+    return [trees[j] for j in chosen]
+
+
+def _monotone(values: ln.Array, tree: Tree, ledger: Ledger) -> bool:
+    """Whether the values only ever rise, or only fall, with one parent, as those of max(a, b - 9) do."""
+    for name in parents(tree):
+        order = np.argsort(ledger.scorer.columns[name], kind="stable")
+        steps = np.diff(values[order])
+        if (steps >= 0).all() or (steps <= 0).all():
+            return True
+    return False

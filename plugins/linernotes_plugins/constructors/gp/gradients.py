@@ -1,0 +1,125 @@
+"""The fast fitness: how much log loss a column would save, estimated from out-of-fold errors."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+import linernotes as ln
+
+from ..expressions.operators import OPERATORS
+from ..expressions.trees import Tree, parents
+from .ledger import Scorer
+
+# A composite is clipped to the middle of its values, so that no single track decides its worth.
+TAIL = 0.01
+PENALTY = 2.0
+BINS = 16
+DIRECTIONS = 64
+LANDMARKS = 48
+X = {}
+
+
+def bounds(values: ln.Array) -> tuple[ln.Array, ln.Array]:
+    """The range to clip to, along the last axis."""
+    ordered, cut = np.sort(values), int(X.get("tail", TAIL) * values.shape[-1])
+    return ordered[..., cut, None], ordered[..., -1 - cut, None]
+
+
+class Gradients(Scorer):
+    """`table` holds the searched rows, with the formulas added so far (`added`) as its last columns."""
+
+    def __init__(self, table: ln.Table, proba: ln.Array, added: Sequence[Tree]) -> None:
+        self.rows, self.added = len(table), added
+        base = table.x.shape[1] - len(added)
+        self.columns: Mapping[str, ln.Array] = dict(zip(table.names[:base], table.x.T.copy()))
+        self.residual = (table.y - proba).astype(np.float32)
+        # The Hessian alone would let one confident mistake on a rare tag look like a large gain.
+        self.weight = ((proba * (1 - proba) + np.square(self.residual)) / 2).astype(np.float32)
+
+    def merit(self, score: float) -> float:
+        return math.log1p(score * self.rows)
+
+
+class Splits(Gradients):
+    """For trees: the best split's gain. Only the order of a column's values matters to them."""
+
+    def reduced(self, tree: Tree) -> Tree | None:
+        while isinstance(tree, tuple) and (inner := _order_of(tree)) is not None:
+            tree = inner
+        # What one column can tell, trees can already get by splitting it.
+        return tree if len(parents(tree)) > 1 else None
+
+    def excluded(self) -> Sequence[Tree]:
+        return [*self.columns, *self.added]
+
+    def shaped(self, values: ln.Array) -> ln.Array:
+        from .splits import ranks
+
+        return ranks(values, np.argsort(values))
+
+    def scores(self, trees: Sequence[Tree], values: ln.Array) -> ln.Array:
+        from .splits import split_gains
+
+        return split_gains(values, np.hstack([self.residual, self.weight]), BINS, PENALTY) / self.rows
+
+
+def _order_of(tree: tuple[Any, ...]) -> Tree | None:
+    """The argument whose order the root merely keeps or reverses, if there is one."""
+    name, *arguments = tree
+    varying = [each for each in arguments if not isinstance(each, float)]
+    shifted = name in ("add", "sub", "mul") or (name == "div" and isinstance(arguments[1], float))
+    return varying[0] if len(varying) == 1 and (shifted or OPERATORS[name].monotone) else None
+
+
+class Slopes(Gradients):
+    """For the other classifiers: a score test of one more weight for each tag.
+
+    Only the part of a candidate that the classifier cannot already express counts: what is left after
+    projecting out the table's main directions and, for one that is `curved`, a kernel's basis too.
+    """
+
+    def __init__(
+        self, table: ln.Table, proba: ln.Array, added: Sequence[Tree], curved: bool, random: np.random.Generator
+    ) -> None:
+        super().__init__(table, proba, added)
+        x = table.x - table.x.mean(axis=0)
+        base, room = x[:, : len(self.columns)], max(1, min(DIRECTIONS, self.rows // 5))
+        if base.shape[1] > room:
+            sketch = base @ random.standard_normal((base.shape[1], room), np.float32)
+            base = base @ np.linalg.qr(base.T @ sketch)[0]
+        parts = [np.ones((self.rows, 1)), base, x[:, len(self.columns) :]]
+        if curved:
+            marks = x[random.permutation(self.rows)[: min(LANDMARKS, room)]]
+            distances = np.square(x).sum(axis=1)[:, None] + np.square(marks).sum(axis=1) - 2 * x @ marks.T
+            parts.append(10 * np.exp(-distances / max(float(x.var(axis=0).sum()), 1e-6)))
+        basis = np.hstack(parts, dtype=np.float64)
+        self.each = X.get("each", True) and table.task == "multiclass" and len(table.tags) * basis.shape[1] < 2000
+        weights = self.weight.T if self.each else self.weight.mean(axis=1)[None]
+        weighted = weights[:, :, None] * basis
+        root = np.linalg.inv(np.linalg.cholesky(basis.T @ weighted + X.get("pen",PENALTY) * np.eye(basis.shape[1]))).mT
+        # For each weighting, `duals` gives a column's coordinates along the orthonormal `axes`.
+        axes, duals = basis @ root, weighted @ root
+        self.left=self.residual
+        if self.each and X.get("proj"):
+            self.left = self.residual - np.einsum("knb,kb->nk", duals, np.einsum("knb,nk->kb", axes, self.residual)).astype(np.float32)
+        self.axes, self.duals = np.hstack(axes, dtype=np.float32), np.hstack(duals, dtype=np.float32)
+
+    def excluded(self) -> Sequence[Tree]:
+        return [*self.columns, *self.added]
+
+    def shaped(self, values: ln.Array) -> ln.Array:
+        return np.clip(values, *bounds(values))
+
+    def scores(self, trees: Sequence[Tree], values: ln.Array) -> ln.Array:
+        if self.each:
+            known = np.square(values @ self.duals).reshape(len(values), self.weight.shape[1], -1).sum(axis=2)
+            slope, curvature = values @ self.left, np.maximum(np.square(values) @ self.weight - known, 0)
+        else:
+            new = values - (values @ self.duals) @ self.axes.T
+            slope, curvature = (new if X.get("proj") else values) @ self.residual, np.square(new) @ self.weight
+        return (np.square(slope) / (curvature + X.get("pen",PENALTY))).sum(axis=1) / (2 * self.rows)
