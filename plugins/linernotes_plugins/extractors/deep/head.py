@@ -39,6 +39,11 @@ class Head(Margins):
     def margins(self, x: ln.Array) -> ln.Array:
         return np.maximum(x @ self.inner + self.inner_bias, 0) @ self.outer + x @ self.direct + self.bias
 
+    def scaled(self, slope: ln.Array) -> Head:
+        return attrs.evolve(
+            self, outer=self.outer * slope, direct=self.direct * slope, bias=self.bias * slope
+        )
+
     def parts(self, x: ln.Array) -> tuple[ln.Array, ln.Array]:
         """Each hidden unit passes on its change since the row of zeros, in proportion to its inputs'."""
         moved = x.astype(np.float64) @ self.inner
