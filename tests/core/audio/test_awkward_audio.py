@@ -59,7 +59,7 @@ def test_every_format_layout_and_level_gets_the_same_tag(tmp_path, tag):
     (tmp_path / "._s16.wav").write_bytes(b"\0\5\x16\7")
     results = {Path(path).name: result for path, result in tag(tmp_path).items()}
     assert len(results) == len(FORMATS) + 7
-    assert {name: result["tags"] for name, result in results.items()} == dict.fromkeys(results, ["dance"])
+    assert {name: result["tags"] for name, result in results.items()} == {name: ["dance"] for name in results}
     for name in ("quiet.wav", "inverted.wav", "high.wav"):
         assert results[name]["scores"] == pytest.approx(results["s16.wav"]["scores"], abs=0.03)
 
@@ -119,7 +119,7 @@ def test_any_name_is_a_local_file(tmp_path, monkeypatch, tag):
     (tmp_path / "https:").mkdir()
     for name in NAMES:
         shutil.copy(write_audio(tmp_path / "s16.wav"), name)
-    assert {path: result["tags"] for path, result in tag(*NAMES).items()} == dict.fromkeys(NAMES, ["dance"])
+    assert {path: result["tags"] for path, result in tag(*NAMES).items()} == {name: ["dance"] for name in NAMES}
 
 
 def test_the_analysed_part_of_a_long_file_is_stated(tmp_path, tag):

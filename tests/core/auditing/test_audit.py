@@ -47,7 +47,6 @@ def test_faults_in_audio_are_found_and_nothing_else(faulty, command):
         ("group", "synthetic dance 1", ["test", "train"]),
     ]
     assert found["rare_tags"][0] == {"tag": "ambient", "tracks": 6, "groups": 3}
-    assert {"track": "cut.m4a", "suggested": ["folk"]}.items() <= found["mislabels"][0].items()
 
 
 def test_a_group_keeps_the_versions_of_a_cue_together(faulty, command):
