@@ -43,6 +43,8 @@ MELS_TO_CEPSTRUM = (_COSINES / np.linalg.norm(_COSINES, axis=0)).astype(np.float
 def passages(audio: ln.Audio) -> list[ln.Array]:
     """A track's samples without digital silence, in equal parts of 22 to 45 s unless it is shorter."""
     samples = audio.at(RATE).levelled().samples
+    # What is left of a leading silence would make the cut sound like an attack.
+    samples = samples[np.argmax(np.abs(samples[: RATE // 50]) > LEVEL / 2) :]
     return np.array_split(samples, max(1, round(len(samples) / RATE / PASSAGE_SECONDS)))
 
 
@@ -106,7 +108,7 @@ class Passage:
     def onsets(self) -> ln.Array:
         """The mel bands' mean rise in dB over two frames."""
         before = self.mel_db[:-2].copy()
-        # A partial that only slides in from the next band, as in vibrato, is no onset (Böck and Widmer, 2013).
+        # A partial that slides in from the next band, as in vibrato, is no onset (Böck and Widmer, 2013).
         np.maximum(before[:, 1:], self.mel_db[:-2, :-1], out=before[:, 1:])
         np.maximum(before[:, :-1], self.mel_db[:-2, 1:], out=before[:, :-1])
         return np.maximum(self.mel_db[2:] - before, 0).mean(axis=1)

@@ -12,7 +12,7 @@ class Rhythm(Measured):
     """Tempo, pulse, attacks, repetition and motion."""
 
     name = "rhythm"
-    version = "0.3"
+    version = "0.4"
     measures = (
         pulse.beat,
         pulse.steadiness,

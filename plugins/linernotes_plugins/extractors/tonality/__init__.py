@@ -12,7 +12,7 @@ class Tonality(Measured):
     """Key, chords, harmonic change, register, intonation and vibrato."""
 
     name = "tonality"
-    version = "0.3"
+    version = "0.4"
     measures = (
         chords.key,
         chords.chords,
