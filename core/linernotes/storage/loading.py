@@ -69,7 +69,7 @@ def _read(folder: Path, registry: Registry) -> Model:
     if manifest["format_version"] > FORMAT_VERSION:
         raise ModelFileError(
             f"it has the newer format version {manifest['format_version']}, and this release reads up to "
-            f"{FORMAT_VERSION}. Upgrade with: pip install --upgrade linernotes"
+            f"{FORMAT_VERSION}. Upgrade linernotes to open it"
         )
     described = manifest["pipeline"]
     parts = {

@@ -93,10 +93,9 @@ def _relay(future: Future[Any], remote: Any) -> None:
             future.set_result(cloudpickle.loads(remote.result()))
         except KilledWorker:
             future.set_exception(WorkerLost("every Dask worker that tried it was lost"))
-        except BaseException:
-            if remote.status == "cancelled":
-                error = LinernotesError("The Dask scheduler went away. Run again to go on from here.")
-            future.set_exception(error)
+        except BaseException as error:
+            gone = LinernotesError("The Dask scheduler went away. Run again to go on from here.")
+            future.set_exception(gone if remote.status == "cancelled" else error)
 
 
 @cache

@@ -6,7 +6,7 @@ import zipfile
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import linernotes as ln
@@ -25,7 +25,7 @@ def manifest(path):
     return json.loads(zipfile.ZipFile(path).read("manifest.json"))
 
 
-@settings(max_examples=25, deadline=None, derandomize=True, database=None)
+@settings(max_examples=25, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 @given(
     tags=st.lists(st.text(min_size=1, max_size=6), min_size=3, max_size=3, unique=True),
     columns=st.lists(st.text(min_size=1, max_size=6), min_size=4, max_size=4, unique=True),
@@ -48,7 +48,7 @@ def test_a_model_survives_saving_whole(tmp_path_factory, tags, columns, odd, cla
 
 def test_a_newer_format_is_refused(model_file, tmp_path):
     newer = json.dumps(manifest(model_file) | {"format_version": 99})
-    with pytest.raises(ln.ModelFileError, match=r"newer format version 99.*upgrade"):
+    with pytest.raises(ln.ModelFileError, match=r"newer format version 99.*Upgrade"):
         ln.load(altered(model_file, tmp_path / "m", {"manifest.json": newer}))
 
 
