@@ -3,12 +3,28 @@
 from typing import Any
 
 import linernotes as ln
+from linernotes_plugins.extractors.essentia import Essentia
 
 EXTRACTORS = ["timbre", "rhythm", "tonality"]
+# The other sets of named descriptors that need no trained model.
+DESCRIPTORS = ["harmony", "librosa", "note-network"]
 
 
 def preset(name: str, summary: str, **config: Any) -> ln.Preset:
     return ln.Preset(name, summary, {"extractors": EXTRACTORS} | config)
+
+
+def thorough() -> ln.Preset:
+    # A file's length tells how a collection was cut, not how it sounds.
+    optional = [] if Essentia.missing() else [{"name": "essentia", "length": False}]
+    return preset(
+        "thorough",
+        "The default with every installed set of descriptors, tuned for up to a minute in each fit",
+        extractors=[*EXTRACTORS, *DESCRIPTORS, *optional],
+        classifier="auto",
+        optimizer="pso",
+        pso={"budget": 24, "seconds": 60},
+    )
 
 
 @ln.hookimpl
@@ -25,5 +41,6 @@ def linernotes_register(registry: ln.Registry) -> None:
             "plain", "The baseline: XGBoost as the composite-features paper sets it", classifier="xgboost"
         ),
         preset("glass-box", "A scorecard of at most 30 terms, which prints on a page", classifier="additive"),
+        thorough(),
     ):
         registry.add(each)

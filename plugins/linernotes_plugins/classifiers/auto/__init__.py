@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal
 
 import attrs
-from attrs.validators import deep_iterable, ge, in_, optional
+from attrs.validators import deep_iterable, ge, gt, in_, le, optional
 
 import linernotes as ln
 
 TRIES = ("shap", "metric", "linear", "trees", "composites")
-# Up to this many rows, more inner folds are cheap and make the choices steadier.
-SHORT_TABLE = 1_500
 
 
 @attrs.frozen(kw_only=True)
@@ -22,17 +20,24 @@ class Auto(ln.Classifier):
 
     `tries` names what it tries besides a plain kernel model: `shap` weighting, a learned `metric`, a
     `linear` model, boosted `trees` and `composites`. `folds` is the number of grouped inner folds: by
-    default 5, or 3 for a longer table.
+    default 5, or 3 for a longer table. `sharpness` narrows the kernel. A column's weight is its relative SHAP
+    importance to the power `emphasis`, and at least `floor`.
     """
 
     name: ClassVar[str] = "auto"
 
     tries: tuple[str, ...] = attrs.field(default=TRIES, validator=deep_iterable(in_(TRIES)))
     folds: int | None = attrs.field(default=None, validator=optional(ge(2)))
+    sharpness: float = attrs.field(default=1.0, validator=[gt(0), le(100)])
+    emphasis: float = attrs.field(default=1.0, validator=[ge(0), le(10)])
+    floor: float = attrs.field(default=0.02, validator=[ge(0), le(1)])
 
     @property
     def kind(self) -> Literal["kernel"]:
         return "kernel"
+
+    def search_space(self) -> Mapping[str, ln.Range | ln.Choice]:
+        return {"sharpness": ln.Range(0.4, 4, log=True), "emphasis": ln.Range(0.4, 2.5, log=True)}
 
     def fit(self, train: ln.Table, context: ln.Context) -> ln.Predictor:
         import scipy.linalg  # noqa: F401
@@ -40,11 +45,13 @@ class Auto(ln.Classifier):
 
         from linernotes_plugins.classifiers.auto.search import fit_blend
 
+        settings = self
+        if context.rivals is not None:
+            # What is tuned touches only the kernels, so a trial need not pay for the rest.
+            settings = attrs.evolve(self, tries=tuple({"shap", "metric"} & set(self.tries)), folds=3)
         # SciPy brings its own BLAS, which no limit reaches before it is loaded.
         with threadpool_limits(context.threads):
-            return fit_blend(
-                train, context, self.tries, self.folds or (5 if len(train) <= SHORT_TABLE else 3)
-            )
+            return fit_blend(settings, train, context)
 
     def load(self, folder: Path) -> ln.Predictor:
         from linernotes_plugins.classifiers.auto.blend import Blend
@@ -64,11 +71,10 @@ class Auto(ln.Classifier):
             "a dash marks one that was given up early. These figures chose the model, so they are no "
             "measure of its accuracy: the held-out score is."
         )
-        return [
-            ln.Section(
-                "How the classifier was chosen", [text, ln.Grid(("Candidate", "Skill", "Share"), rows)]
-            )
-        ]
+        blocks: list[str | ln.Grid] = [text, ln.Grid(("Candidate", "Skill", "Share"), rows)]
+        if products := model.analysis[self.name].get("products"):
+            blocks.append(f"The products are {', '.join(products)}.")
+        return [ln.Section("How the classifier was chosen", blocks)]
 
 
 @ln.hookimpl

@@ -11,11 +11,17 @@ import numpy as np
 
 import linernotes as ln
 from linernotes_plugins.classifiers.auto.nearness import Nearness
+from linernotes_plugins.classifiers.auto.products import Products
 from linernotes_plugins.classifiers.auto.warp import Warp
 from linernotes_plugins.classifiers.margins import Affine, Margins, require
 from linernotes_plugins.classifiers.trees import Trees
 
-KINDS: dict[str, type[Margins]] = {"nearness": Nearness, "affine": Affine, "trees": Trees}
+KINDS: dict[str, type[Margins]] = {
+    "nearness": Nearness,
+    "affine": Affine,
+    "products": Products,
+    "trees": Trees,
+}
 
 
 @attrs.frozen(eq=False)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -12,6 +13,7 @@ import linernotes as ln
 from linernotes_plugins.classifiers.auto import views
 from linernotes_plugins.classifiers.auto.blend import Blend
 from linernotes_plugins.classifiers.auto.nearness import Nearness
+from linernotes_plugins.classifiers.auto.products import Products, interacting
 from linernotes_plugins.classifiers.auto.ridge import EXACT_ROWS, Ridge, Smoothing
 from linernotes_plugins.classifiers.auto.selection import Selection, smoothest
 from linernotes_plugins.classifiers.auto.warp import Warp
@@ -24,6 +26,11 @@ from linernotes_plugins.classifiers.xgboost import grown_trees
 from linernotes_plugins.weighters.bounded import ShapBounded, bounded
 from linernotes_plugins.weighters.surrogate import Surrogate
 
+if TYPE_CHECKING:
+    from linernotes_plugins.classifiers.auto import Auto
+
+# Up to this many rows, more inner folds are cheap and make the choices steadier.
+SHORT_TABLE = 1_500
 # Rows times columns times tags that the boosted trees may see, which bounds their time.
 TREE_CELLS = 200_000_000
 TREE_TAGS = 200
@@ -35,13 +42,15 @@ TREE_ROWS = 100
 class Search:
     """`train` holds warped columns. Whatever a candidate learns from labels, it learns again in each fold."""
 
+    settings: Auto
     train: ln.Table
     context: ln.Context
     surrogates: dict[bytes, Surrogate] = attrs.field(factory=dict)
 
-    def run(self, inner: Inner, tried: Collection[str]) -> tuple[Selection, Smoothing]:
+    def run(self, inner: Inner) -> tuple[Selection, Smoothing]:
+        tried = self.settings.tries
         selection, guided = Selection(inner), "shap" in tried
-        weigh: Callable[[ln.Table], ln.Array] = _shap_weights if guided else _equal_weights
+        weigh: Callable[[ln.Table], ln.Array] = self.shap_weights if guided else _equal_weights
         name = "SHAP-weighted kernel" if guided else "kernel"
         start = Smoothing.usual(self.train)
         smoothing, judged = smoothest(inner, partial(self.ridge, _scaled, weigh), start)
@@ -59,6 +68,14 @@ class Search:
                 selection.offer(selection.measure(name, partial(self.kernel, view, weigh, smoothing)), 0.0)
         if "linear" in tried:
             selection.offer(selection.measure("linear model", self.linear, costly=True))
+        if "composites" in tried:
+            name, first = "products of features", self.train.take(inner.folds[0][0])
+            if len(interacting(first.x, first.y)):
+                selection.offer(
+                    selection.measure(name, partial(Products.fit, context=self.context), costly=True)
+                )
+            else:
+                selection.record(name, self.linear, None)
         if "trees" in tried and len(self.train) >= TREE_ROWS and len(self.train.tags) <= TREE_TAGS:
             selection.offer(trees := selection.measure("boosted trees", self.trees, costly=True))
             if guided and trees.name in selection.shares:
@@ -73,7 +90,8 @@ class Search:
         weigh: Callable[[ln.Table], ln.Array],
         rows: ln.Table,
     ) -> Ridge:
-        return Ridge(rows, view(rows, weigh(rows)), len(self.train) <= EXACT_ROWS, self.context.seed)
+        seen = view(rows, weigh(rows)).sharpened(self.settings.sharpness)
+        return Ridge(rows, seen, len(self.train) <= EXACT_ROWS, self.context.seed)
 
     def kernel(
         self,
@@ -91,9 +109,14 @@ class Search:
         surrogate = self.surrogate(rows)
         return attrs.evolve(Trees.of(grown_trees(surrogate.booster), rows), bias=surrogate.start)
 
+    def shap_weights(self, rows: ln.Table) -> ln.Array:
+        return bounded(views.linear_importance(rows) ** self.settings.emphasis, self.settings.floor, 0)
+
     def tree_weights(self, rows: ln.Table) -> ln.Array:
         sample = rows.take(np.arange(0, len(rows), -(-len(rows) // 200)))
-        return bounded(self.surrogate(rows).importance(sample, self.context.seed).overall, 0.02, 0)
+        return bounded(
+            self.surrogate(rows).importance(sample, self.context.seed).overall, self.settings.floor, 0
+        )
 
     def surrogate(self, rows: ln.Table) -> Surrogate:
         """The trees that `shap-bounded` ranks columns with, grown larger for a longer table."""
@@ -108,15 +131,16 @@ class Search:
         return self.surrogates[key]
 
 
-def fit_blend(train: ln.Table, context: ln.Context, tried: Collection[str], folds: int) -> Blend:
+def fit_blend(settings: Auto, train: ln.Table, context: ln.Context) -> Blend:
     warp = Warp.fit(train.x)
     train = attrs.evolve(train, x=warp.apply(train.x))
-    search, inner = Search(train, context), Inner.of(train, context, folds)
+    folds = settings.folds or (5 if len(train) <= SHORT_TABLE else 3)
+    search, inner = Search(settings, train, context), Inner.of(train, context, folds)
     if not inner.folds:
         member = search.kernel(_scaled, _equal_weights, Smoothing(), train)
         summary = "too few tracks to compare classifiers or to calibrate on; used the kernel model"
         return Blend(train.task, warp, (member,), prior(train.y, train.task), {"summary": summary})
-    selection, smoothing = search.run(inner, tried)
+    selection, smoothing = search.run(inner)
     assert selection.average is not None
     # One member's scores were calibrated already; an average of several is calibrated again.
     line = (selection.average.slope, selection.average.offset) if len(selection.shares) > 1 else (1.0, 0.0)
@@ -127,11 +151,13 @@ def fit_blend(train: ln.Table, context: ln.Context, tried: Collection[str], fold
             bias += share * line[0] * each.judged.offset
     if kernels := [member for member in members if isinstance(member, Nearness)]:
         members = [Nearness.joined(kernels), *(m for m in members if not isinstance(m, Nearness))]
-    analysis = {
+    analysis: dict[str, Any] = {
         "summary": _summary(selection),
         "candidates": selection.table(),
         "smoothing": attrs.asdict(smoothing),
     }
+    for pairs in (member.pairs for member in members if isinstance(member, Products)):
+        analysis["products"] = [" * ".join(train.names[j] for j in pair) for pair in pairs]
     return Blend(train.task, warp, tuple(members), bias, analysis, inner.probabilities(selection.average))
 
 
@@ -152,7 +178,3 @@ def _scaled(rows: ln.Table, weights: ln.Array) -> views.View:
 
 def _equal_weights(rows: ln.Table) -> ln.Array:
     return np.ones(rows.x.shape[1])
-
-
-def _shap_weights(rows: ln.Table) -> ln.Array:
-    return bounded(views.linear_importance(rows), 0.02, 0)

@@ -52,11 +52,10 @@ class Selection:
             if costly and self.average and len(scores) < len(self.inner.folds):
                 rival = self.inner.judge(self.average.margins[: len(so_far)]).loss
                 if 1 - self.inner.judge(so_far).loss < PROMISE * (1 - rival):
-                    self.candidates.append(Candidate(name, fit, None))
-                    return self.candidates[-1]
+                    return self.record(name, fit, None)
         return self.record(name, fit, self.inner.judge(np.vstack(scores)))
 
-    def record(self, name: str, fit: Fit, judged: Judged) -> Candidate:
+    def record(self, name: str, fit: Fit, judged: Judged | None) -> Candidate:
         self.candidates.append(Candidate(name, fit, judged))
         return self.candidates[-1]
 

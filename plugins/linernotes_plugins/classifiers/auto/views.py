@@ -16,7 +16,7 @@ SAMPLE_ROWS = 10_000
 class View:
     """The squared distance d·Q·d, where Q scales the columns and then adds `stretch` along `axes`.
 
-    `spread` is each column's part in the mean squared distance from the centre, and adds up to 1.
+    `spread` is each column's part in the mean squared distance from the centre; `of` makes it add up to 1.
     """
 
     scale: ln.Array
@@ -36,6 +36,10 @@ class View:
         spread = (cls(scale, padded, amounts, scale).pull(x) * x).mean(axis=0)
         total = max(float(spread.sum()), 1e-12)
         return cls(scale / np.sqrt(total), padded, amounts, spread / total)
+
+    def sharpened(self, factor: float) -> View:
+        """The view with every distance multiplied."""
+        return attrs.evolve(self, scale=self.scale * factor, spread=self.spread * factor**2)
 
     def pull(self, x: ln.Array) -> ln.Array:
         """x·Q."""
