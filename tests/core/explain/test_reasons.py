@@ -8,13 +8,16 @@ from linernotes.explain.wording import reason
 from linernotes.synthetic import RATE, STYLES, render, write_wav
 from made_up import table
 
+# The fusion network's own head takes no table; it is tested with that network.
+CLASSIFIERS = [name for name in ln.installed().names("classifier") if name != "fusion-head"]
+
 
 def rows(data, *values):
     return attrs.evolve(data.take(range(len(values))), x=np.array(values, float))
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
-@pytest.mark.parametrize("classifier", [*ln.installed().names("classifier"), LogisticRegression()], ids=str)
+@pytest.mark.parametrize("classifier", [*CLASSIFIERS, LogisticRegression()], ids=str)
 def test_every_classifier_gives_true_reasons_that_add_up(classifier, multilabel):
     data = table(150, 8, multilabel=multilabel)
     model = ln.Pipeline(classifier=classifier).fit(data, jobs=1)

@@ -57,9 +57,11 @@ def test_the_page_stands_alone_and_shows_text_as_text(browser, report, width, sc
     )
 
 
-def test_a_notebook_gets_html_and_figures(model):
+def test_a_notebook_gets_html_and_figures(model, model_file):
     figures = model.figures()
-    assert {"scores", "tags", "confusion", "calibration", "importance-by-family"} < figures.keys()
+    assert {"scores", "tags", "confusion", "calibration", "importance-by-idea"} < figures.keys()
+    [axes] = ln.load(model_file).figures()["importance-by-family"].axes
+    assert {label.get_text() for label in axes.get_yticklabels()} >= {"timbre", "rhythm", "tonality"}
     assert all(isinstance(figure, Figure) for figure in figures.values())
     assert f"{model.evaluation.metrics['accuracy']:.3f}" in model.evaluation._repr_html_()
 
