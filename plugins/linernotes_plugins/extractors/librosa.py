@@ -11,6 +11,7 @@ import numpy as np
 
 import linernotes as ln
 from linernotes_plugins.extractors.note_network.pitch import SEMITONES
+from linernotes_plugins.librosa_support import load_librosa
 
 RATE, FRAME, HOP = 22050, 2048, 512
 CQT_BINS = 36
@@ -36,8 +37,7 @@ class Librosa(ln.Extractor):
 
 def _frames(y: ln.Array) -> Iterator[ln.Array]:
     """Each feature's frames, in the order of `_rows`."""
-    import librosa
-
+    librosa = load_librosa()
     f = librosa.feature
     magnitude = np.abs(librosa.stft(y))
     power = magnitude**2
@@ -64,10 +64,8 @@ def _frames(y: ln.Array) -> Iterator[ln.Array]:
 
 def _tuning(spectrogram: ln.Array, bins_per_octave: int) -> float:
     """`librosa.estimate_tuning`, spared the bins above 4 kHz, in which it looks for no peak."""
-    import librosa
-
     size = 768
-    return librosa.estimate_tuning(
+    return load_librosa().estimate_tuning(
         S=spectrogram[: size // 2 + 1],
         sr=RATE * size / FRAME,
         n_fft=size,
@@ -93,9 +91,7 @@ def _crossing_rate(y: ln.Array) -> ln.Array:
 
 @cache
 def _mel_bank() -> ln.Array:
-    import librosa
-
-    return librosa.filters.mel(sr=RATE, n_fft=FRAME)
+    return load_librosa().filters.mel(sr=RATE, n_fft=FRAME)
 
 
 @cache

@@ -1,4 +1,3 @@
-import librosa
 import numpy as np
 import pytest
 
@@ -6,6 +5,7 @@ import linernotes as ln
 from linernotes.synthetic import RATE, STYLES, render
 from linernotes.testing import check_extractor
 from linernotes_plugins.extractors.librosa import Librosa
+from linernotes_plugins.librosa_support import load_librosa
 
 RATED = (
     "chroma_stft", "chroma_cqt", "chroma_cens", "mfcc", "spectral_centroid", "spectral_bandwidth",
@@ -16,6 +16,7 @@ RATED = (
 @pytest.mark.filterwarnings("ignore:n_fft")
 @pytest.mark.parametrize(("style", "detuning", "silence"), [(0, 1.0, 0), (3, 1.017, 4000)])
 def test_each_feature_is_librosas_own_under_its_name(style, detuning, silence):
+    librosa = load_librosa()
     y = librosa.resample(render(STYLES[style], 0, 0, 3), orig_sr=RATE * detuning, target_sr=RATE)
     y = np.pad(y, silence)
     extractor = Librosa()
@@ -34,7 +35,7 @@ def test_each_feature_is_librosas_own_under_its_name(style, detuning, silence):
 
 
 def test_an_a_is_strongest_in_the_column_of_a():
-    extractor, tone = Librosa(), ln.Audio(librosa.tone(440, duration=1), RATE)
+    extractor, tone = Librosa(), ln.Audio(load_librosa().tone(440, duration=1), RATE)
     values = dict(zip((f.name for f in extractor.features()), extractor.extract(tone)))
     assert max((name for name in values if "cqt" in name), key=values.get) == "chroma_cqt_a_mean"
 

@@ -10,6 +10,7 @@ from linernotes.synthetic import STYLES, render
 from linernotes.testing import check_extractor
 from linernotes_plugins.extractors.note_network import NoteNetwork, measure_use, pitch, threshold_scores
 from linernotes_plugins.extractors.note_network.measures import MEASURES, measures, transitions
+from linernotes_plugins.librosa_support import load_librosa
 
 RATE = 22050
 
@@ -66,8 +67,7 @@ def test_measures_of_degenerate_graphs_are_those_of_networkx(graph):
 
 
 def test_pitch_is_that_of_librosa():
-    import librosa
-
+    librosa = load_librosa()
     samples = np.concatenate([render(style, 0, 0, 2) for style in STYLES])
     theirs = librosa.yin(samples, fmin=65, fmax=2093, sr=RATE)
     assert np.isclose(pitch.fundamentals(samples, RATE), theirs, rtol=1e-3).mean() > 0.99

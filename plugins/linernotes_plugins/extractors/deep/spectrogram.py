@@ -14,6 +14,7 @@ from attrs.validators import ge, le
 import linernotes as ln
 from linernotes_plugins.extractors.deep.backbone import Backbone
 from linernotes_plugins.extractors.deep.weights import Located, locate, read_config
+from linernotes_plugins.librosa_support import load_librosa
 
 if TYPE_CHECKING:
     import torch
@@ -76,9 +77,7 @@ class Cnn14(SpectrogramBackbone):
 
 @cache
 def _slaney_bank() -> ln.Array:
-    from librosa.filters import mel
-
-    return mel(sr=32_000, n_fft=1024, n_mels=64, fmin=50, fmax=14_000).T
+    return load_librosa().filters.mel(sr=32_000, n_fft=1024, n_mels=64, fmin=50, fmax=14_000).T
 
 
 @attrs.frozen(kw_only=True)

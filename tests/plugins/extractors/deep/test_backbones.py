@@ -9,6 +9,7 @@ from linernotes.testing import check_extractor
 from linernotes.testing.samples import sample_audio
 from linernotes_plugins.extractors.deep.embedding import Embedding, Wav2Vec2
 from linernotes_plugins.extractors.deep.spectrogram import Cnn14, MobileNet, ResNet50
+from linernotes_plugins.librosa_support import load_librosa
 
 
 def test_contracts(image_folder, speech_folder, checkpoint):
@@ -66,8 +67,7 @@ def test_cnn14_has_the_published_size(torch):
 
 
 def test_cnn14_computes_what_its_paper_describes(torch, checkpoint):
-    import librosa
-
+    librosa = load_librosa()
     functional, state = torch.nn.functional, torch.load(checkpoint)["model"]
     audio = sample_audio(0, 2).at(32_000)
 
