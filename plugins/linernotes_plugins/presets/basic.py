@@ -3,6 +3,7 @@
 from typing import Any
 
 import linernotes as ln
+from linernotes_plugins.classifiers.auto import TRIES
 from linernotes_plugins.extractors.essentia import Essentia
 
 EXTRACTORS = ["timbre", "rhythm", "tonality"]
@@ -22,6 +23,7 @@ def thorough() -> ln.Preset:
         "The default with every installed set of descriptors, tuned for up to a minute in each fit",
         extractors=[*EXTRACTORS, *DESCRIPTORS, *optional],
         classifier="auto",
+        auto={"tries": [*TRIES, "forest"]},
         optimizer="pso",
         pso={"budget": 24, "seconds": 60},
     )

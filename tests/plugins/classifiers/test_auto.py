@@ -73,6 +73,13 @@ def test_trees_are_kept_where_they_help(labelled, accuracy, tmp_path):
     assert accuracy(Auto(folds=3), stripes, columns=12) > 0.85
 
 
+def test_a_forest_can_join_the_average(labelled, tmp_path):
+    train = labelled(lambda x: np.abs(x[:, 0]) > 0.7, columns=12)
+    predictor = Auto(tries=("forest",), folds=2).fit(train, CONTEXT)
+    assert shares(predictor)["forest"] >= 0.5
+    assert assert_whole(predictor, train.x[:10], tmp_path).argmax() == 0
+
+
 def test_probabilities_are_calibrated():
     random = np.random.default_rng(0)
     table = sample_table("multilabel", rows=1000, tags=2)

@@ -19,14 +19,15 @@ class Auto(ln.Classifier):
     """Chooses among kernel, linear and tree models and their averages, with calibrated probabilities.
 
     `tries` names what it tries besides a plain kernel model: `shap` weighting, a learned `metric`, a
-    `linear` model, boosted `trees` and `composites`. `folds` is the number of grouped inner folds: by
-    default 5, or 3 for a longer table. `sharpness` narrows the kernel. A column's weight is its relative SHAP
-    importance to the power `emphasis`, and at least `floor`.
+    `linear` model, `composites`, boosted `trees`, and on request a `forest`.
+    `folds` is the number of grouped inner folds: by default 5, or 3 for a longer table.
+    `sharpness` narrows the kernel. A column's weight is its relative SHAP importance
+    to the power `emphasis`, and at least `floor`.
     """
 
     name: ClassVar[str] = "auto"
 
-    tries: tuple[str, ...] = attrs.field(default=TRIES, validator=deep_iterable(in_(TRIES)))
+    tries: tuple[str, ...] = attrs.field(default=TRIES, validator=deep_iterable(in_((*TRIES, "forest"))))
     folds: int | None = attrs.field(default=None, validator=optional(ge(2)))
     sharpness: float = attrs.field(default=1.0, validator=[gt(0), le(100)])
     emphasis: float = attrs.field(default=1.0, validator=[ge(0), le(10)])

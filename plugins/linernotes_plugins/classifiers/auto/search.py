@@ -20,6 +20,7 @@ from linernotes_plugins.classifiers.auto.warp import Warp
 from linernotes_plugins.classifiers.calibration import prior
 from linernotes_plugins.classifiers.linear import Linear
 from linernotes_plugins.classifiers.margins import Margins
+from linernotes_plugins.classifiers.random_forest import RandomForest
 from linernotes_plugins.classifiers.trees import Trees
 from linernotes_plugins.classifiers.validation import Inner
 from linernotes_plugins.classifiers.xgboost import grown_trees
@@ -82,6 +83,8 @@ class Search:
                 own, judged = smoothest(inner, partial(self.ridge, _scaled, self.tree_weights), smoothing)
                 fit = partial(self.kernel, _scaled, self.tree_weights, own)
                 selection.offer(selection.record("TreeSHAP-weighted kernel", fit, judged))
+        if "forest" in tried and len(self.train.tags) <= TREE_TAGS:
+            selection.offer(selection.measure("forest", self.forest))
         return selection, smoothing
 
     def ridge(
@@ -108,6 +111,11 @@ class Search:
     def trees(self, rows: ln.Table) -> Trees:
         surrogate = self.surrogate(rows)
         return attrs.evolve(Trees.of(grown_trees(surrogate.booster), rows), bias=surrogate.start)
+
+    def forest(self, rows: ln.Table) -> Trees:
+        """Its votes serve as scores, which calibration turns into log-odds. Large leaves keep reasons quick."""
+        settings = RandomForest(trees=100, extra_trees=True, min_leaf=max(2, len(rows) // 200))
+        return Trees(**attrs.asdict(settings.fit(rows, self.context)))
 
     def shap_weights(self, rows: ln.Table) -> ln.Array:
         return bounded(views.linear_importance(rows) ** self.settings.emphasis, self.settings.floor, 0)
