@@ -52,7 +52,8 @@ def analyse(settings: GP, search: Search, context: ln.Context) -> dict[str, Any]
 
 def _summary(settings: GP, search: Search, evaluations: int) -> str:
     if not search.runs:
-        return f"Added no composite feature: {'too few tracks to confirm one' if settings.features else 'none was asked for'}."
+        cause = "too few tracks to confirm one" if settings.features else "none was asked for"
+        return f"Added no composite feature: {cause}."
     if not search.added:
         return f"Added no composite feature: none of {evaluations:,} formulas was confirmed on held-out rows."
     count = len(search.added)
@@ -85,7 +86,9 @@ def _bootstrap(search: Search, context: ln.Context) -> dict[str, Any] | None:
     metric = "accuracy" if rows.task == "multiclass" else "roc_auc"
     values = [getattr(context.measure(rows, proba), metric) for proba in sides]
     draws = [context.resampled(rows, proba, DRAWS) for proba in sides]
-    figures = zip(("before", "after", "gain"), [*values, values[1] - values[0]], [*draws, draws[1] - draws[0]])
+    figures = zip(
+        ("before", "after", "gain"), [*values, values[1] - values[0]], [*draws, draws[1] - draws[0]]
+    )
     return {"metric": metric, "draws": DRAWS, "tracks": len(tracks)} | {
         name: {"value": value, "interval": np.quantile(drawn, [0.025, 0.975]).tolist()}
         for name, value, drawn in figures
@@ -115,4 +118,6 @@ def _together(expressions: Iterable[tuple[Iterable[Sequence[str]], float]]) -> l
         for pair in pairs:
             scores[pair].append(score)
     ordered = sorted(scores.items(), key=lambda item: (-len(item[1]), item[0]))
-    return [{"pair": list(pair), "count": len(found), "mean": sum(found) / len(found)} for pair, found in ordered]
+    return [
+        {"pair": list(pair), "count": len(found), "mean": sum(found) / len(found)} for pair, found in ordered
+    ]

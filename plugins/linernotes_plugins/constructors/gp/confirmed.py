@@ -12,7 +12,7 @@ import linernotes as ln
 
 from ..expressions.trees import Tree, parents
 from .evolution import Evolution
-from .gradients import Gradients, Slopes, Splits, X
+from .gradients import Gradients, Slopes, Splits
 from .ledger import Ledger
 from .logarithms import confirm, logarithms
 from .outcome import Added, Run, Search
@@ -38,11 +38,16 @@ def search(settings: GP, train: ln.Table, context: ln.Context) -> Search:
     random, context = np.random.default_rng(context.seed), context.replace(valid=None)
     kind = context.classifier.kind if context.classifier else "other"
     table = _sampled(train, random)
-    judge, evolution = Judge.of(table, context, settings.folds), Evolution(settings, train.names, context.seed)
+    judge, evolution = (
+        Judge.of(table, context, settings.folds),
+        Evolution(settings, train.names, context.seed),
+    )
     runs: list[Run] = []
 
-    def advance(added: list[Added], current: Trial, patience: int, credit: ln.Array) -> tuple[list[Added], Trial]:
-        """Runs, until `patience` of them in a row leave the evidence short. What was still on trial is dropped."""
+    def advance(
+        added: list[Added], current: Trial, patience: int, credit: ln.Array
+    ) -> tuple[list[Added], Trial]:
+        """Run until `patience` runs in a row leave the evidence short; drop what is still on trial."""
         kept, savings, waited = (added, current), credit, 0
         while len(added) < settings.features and waited < patience:
             current, fold = judge.completed(current), judge.folds[len(runs) % len(judge.folds)]
@@ -56,7 +61,6 @@ def search(settings: GP, train: ln.Table, context: ln.Context) -> Search:
                 saved = judge.savings(current, trial := judge.tried(larger, fold))
                 # The finalists that fail count too, or the luckiest of several would pass for evidence.
                 savings = savings + saved
-                if X.get("v"): print(len(runs), tree, round(saved.sum(),1), round(evidence(savings),2))
                 if saved.sum() > 0:
                     added = [*added, Added(composite, len(runs), *judge.scores(current, trial))]
                     current = trial
@@ -64,7 +68,6 @@ def search(settings: GP, train: ln.Table, context: ln.Context) -> Search:
                         current = judge.completed(current)
                         kept, savings, waited = (added, current), credit, 0
                     break
-        X["added"] = added
         return kept
 
     added, current = [], (first := judge.tried(table))
@@ -75,7 +78,7 @@ def search(settings: GP, train: ln.Table, context: ln.Context) -> Search:
             # An interaction that is plain to see goes first, before logarithms can blur it.
             added, before = advance(added, current, 1, credit)
             more, current = confirm(trees[: settings.features - len(added)], before, judge, settings.evidence)
-            # They show that the classifier is too stiff for this table, which speaks for later formulas too.
+            # They show that the classifier is too stiff for this table, which speaks for later formulas.
             added, credit = added + more, judge.savings(before, current)
     added, current = advance(added, current, settings.patience, credit)
     return Search(runs, added, table, first.proba, current.proba)
@@ -85,13 +88,19 @@ def _sampled(train: ln.Table, random: np.random.Generator) -> ln.Table:
     if len(train) <= MAX_ROWS:
         return train
     _, group_of, sizes = np.unique(train.groups, return_inverse=True, return_counts=True)
-    order = random.permutation(len(sizes))[group_of] if sizes.max() < MAX_ROWS / 100 else random.random(len(train))
+    order = (
+        random.permutation(len(sizes))[group_of]
+        if sizes.max() < MAX_ROWS / 100
+        else random.random(len(train))
+    )
     return train.take(np.sort(np.argsort(order, kind="stable")[:MAX_ROWS]))
 
 
-def _scorer(kind: str, trial: Trial, fold: Fold, added: Sequence[Tree], random: np.random.Generator) -> Gradients:
+def _scorer(
+    kind: str, trial: Trial, fold: Fold, added: Sequence[Tree], random: np.random.Generator
+) -> Gradients:
     table, proba = trial.table.take(fold[0]), trial.proba[fold[0]]
-    if kind == "trees" and not X.get("slopes"):
+    if kind == "trees":
         return Splits(table, proba, added)
     return Slopes(table, proba, added, kind in ("kernel", "neural"), random)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,12 +20,12 @@ PENALTY = 2.0
 BINS = 16
 DIRECTIONS = 64
 LANDMARKS = 48
-X = {}
+WEIGHTED_AXES = 2_000
 
 
 def bounds(values: ln.Array) -> tuple[ln.Array, ln.Array]:
     """The range to clip to, along the last axis."""
-    ordered, cut = np.sort(values), int(X.get("tail", TAIL) * values.shape[-1])
+    ordered, cut = np.sort(values), int(TAIL * values.shape[-1])
     return ordered[..., cut, None], ordered[..., -1 - cut, None]
 
 
@@ -41,6 +40,9 @@ class Gradients(Scorer):
         # The Hessian alone would let one confident mistake on a rare tag look like a large gain.
         self.weight = ((proba * (1 - proba) + np.square(self.residual)) / 2).astype(np.float32)
 
+    def excluded(self) -> Sequence[Tree]:
+        return [*self.columns, *self.added]
+
     def merit(self, score: float) -> float:
         return math.log1p(score * self.rows)
 
@@ -53,9 +55,6 @@ class Splits(Gradients):
             tree = inner
         # What one column can tell, trees can already get by splitting it.
         return tree if len(parents(tree)) > 1 else None
-
-    def excluded(self) -> Sequence[Tree]:
-        return [*self.columns, *self.added]
 
     def shaped(self, values: ln.Array) -> ln.Array:
         from .splits import ranks
@@ -84,7 +83,12 @@ class Slopes(Gradients):
     """
 
     def __init__(
-        self, table: ln.Table, proba: ln.Array, added: Sequence[Tree], curved: bool, random: np.random.Generator
+        self,
+        table: ln.Table,
+        proba: ln.Array,
+        added: Sequence[Tree],
+        curved: bool,
+        random: np.random.Generator,
     ) -> None:
         super().__init__(table, proba, added)
         x = table.x - table.x.mean(axis=0)
@@ -98,19 +102,17 @@ class Slopes(Gradients):
             distances = np.square(x).sum(axis=1)[:, None] + np.square(marks).sum(axis=1) - 2 * x @ marks.T
             parts.append(10 * np.exp(-distances / max(float(x.var(axis=0).sum()), 1e-6)))
         basis = np.hstack(parts, dtype=np.float64)
-        self.each = X.get("each", True) and table.task == "multiclass" and len(table.tags) * basis.shape[1] < 2000
+        # Classes each weigh their own rows. Where that would cost too much, the tags share one weighting.
+        self.each = table.task == "multiclass" and len(table.tags) * basis.shape[1] < WEIGHTED_AXES
         weights = self.weight.T if self.each else self.weight.mean(axis=1)[None]
         weighted = weights[:, :, None] * basis
-        root = np.linalg.inv(np.linalg.cholesky(basis.T @ weighted + X.get("pen",PENALTY) * np.eye(basis.shape[1]))).mT
+        root = np.linalg.inv(np.linalg.cholesky(basis.T @ weighted + PENALTY * np.eye(basis.shape[1]))).mT
         # For each weighting, `duals` gives a column's coordinates along the orthonormal `axes`.
         axes, duals = basis @ root, weighted @ root
-        self.left=self.residual
-        if self.each and X.get("proj"):
-            self.left = self.residual - np.einsum("knb,kb->nk", duals, np.einsum("knb,nk->kb", axes, self.residual)).astype(np.float32)
+        if self.each:
+            known = np.einsum("knb,kb->nk", duals, np.einsum("knb,nk->kb", axes, self.residual))
+            self.residual -= known
         self.axes, self.duals = np.hstack(axes, dtype=np.float32), np.hstack(duals, dtype=np.float32)
-
-    def excluded(self) -> Sequence[Tree]:
-        return [*self.columns, *self.added]
 
     def shaped(self, values: ln.Array) -> ln.Array:
         return np.clip(values, *bounds(values))
@@ -118,8 +120,7 @@ class Slopes(Gradients):
     def scores(self, trees: Sequence[Tree], values: ln.Array) -> ln.Array:
         if self.each:
             known = np.square(values @ self.duals).reshape(len(values), self.weight.shape[1], -1).sum(axis=2)
-            slope, curvature = values @ self.left, np.maximum(np.square(values) @ self.weight - known, 0)
         else:
-            new = values - (values @ self.duals) @ self.axes.T
-            slope, curvature = (new if X.get("proj") else values) @ self.residual, np.square(new) @ self.weight
-        return (np.square(slope) / (curvature + X.get("pen",PENALTY))).sum(axis=1) / (2 * self.rows)
+            values, known = values - (values @ self.duals) @ self.axes.T, 0
+        curvature = np.maximum(np.square(values) @ self.weight - known, 0)
+        return (np.square(values @ self.residual) / (curvature + PENALTY)).sum(axis=1) / (2 * self.rows)

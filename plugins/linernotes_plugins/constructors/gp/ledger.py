@@ -77,7 +77,11 @@ class Ledger:
         results = []
         for tree, short in zip(trees, simple):
             fitness, count = -np.inf, size(tree)
-            if short is not None and (candidate := self._by_tree[short]) and count <= ln.limits.MAX_FORMULA_NODES:
+            if (
+                short is not None
+                and (candidate := self._by_tree[short])
+                and count <= ln.limits.MAX_FORMULA_NODES
+            ):
                 fitness = self.scorer.merit(candidate.score) - self.node_cost * count
                 if fitness > candidate.fitness:
                     candidate.tree, candidate.fitness = short, fitness
@@ -85,7 +89,9 @@ class Ledger:
         return results
 
     def ranked(self) -> list[Candidate]:
-        return sorted((each for each in self.scored if each.fitness > -np.inf), key=lambda each: -each.fitness)
+        return sorted(
+            (each for each in self.scored if each.fitness > -np.inf), key=lambda each: -each.fitness
+        )
 
     def values(self, trees: Sequence[Tree]) -> ln.Array:
         """Candidates by rows, shaped and standardised; all 0 for one that is constant or not finite."""

@@ -13,7 +13,7 @@ import numpy as np
 import linernotes as ln
 
 from ..expressions.trees import Tree
-from .outcome import Added
+from .outcome import Added, extended
 from .trials import Judge, Trial, evidence, with_formula
 
 MIN_SKEW = 0.3
@@ -47,16 +47,17 @@ def logarithms(table: ln.Table, names: Sequence[str], limit: int) -> list[Tree]:
 
 
 def confirm(trees: Sequence[Tree], start: Trial, judge: Judge, needed: float) -> tuple[list[Added], Trial]:
-    """If the trees help together, those that each lower the loss in turn; and the trial with them."""
-    table = start.table
+    """All of the trees if they help together, or else none; and the trial with them."""
+    steps, table = [], start.table
     for tree in trees:
-        table = with_formula(table, tree)[1]
-    if not trees or evidence(judge.savings(start, judge.tried(table))) < needed:
+        composite, table = with_formula(table, tree)
+        steps.append(composite)
+    if not trees or evidence(judge.savings(start, whole := judge.tried(table))) < needed:
         return [], start
-    added, current = [], start
-    for tree in trees:
-        composite, table = with_formula(current.table, tree)
-        if judge.savings(current, trial := judge.tried(table)).sum() > 0:
-            added.append(Added(composite, None, *judge.scores(current, trial)))
-            current = trial
-    return added, current
+    # One fold is enough to tell each one's share, which decides nothing.
+    added, before = [], start
+    for composite in steps:
+        after = judge.tried(extended(composite, before.table)[0], judge.folds[0])
+        added.append(Added(composite, None, *judge.scores(before, after)))
+        before = after
+    return added, whole

@@ -32,10 +32,19 @@ def section(analysis: Analysis) -> ln.Section:
         rows = [[f["name"], f["formula"], f["before"], f["after"], f["log_loss_saved"]] for f in features]
         header = ["Feature", "Formula", "Score without", "Score with", "Log loss saved"]
         blocks.append(ln.Grid(header, rows, "Each formula's own contribution, on the rows that judged it"))
-        blocks.append(ln.Grid(["Feature", "LaTeX"], [[f["name"], f["latex"]] for f in features], "As LaTeX", True))
-        plot("contributions", "The fall in log loss as each is added.", _contributions, (5.6, 1 + len(rows) / 4))
+        blocks.append(
+            ln.Grid(["Feature", "LaTeX"], [[f["name"], f["latex"]] for f in features], "As LaTeX", True)
+        )
+        plot(
+            "contributions",
+            "The fall in log loss as each is added.",
+            _contributions,
+            (5.6, 1 + len(rows) / 4),
+        )
         bootstrap = analysis["bootstrap"]
-        caption = f"Selection scores with 95% intervals, from {bootstrap['draws']} stratified bootstrap draws."
+        caption = (
+            f"Selection scores with 95% intervals, from {bootstrap['draws']} stratified bootstrap draws."
+        )
         plot("bootstrap", caption, _bootstrap, (5.6, 1.7))
     if top := analysis["top"]:
         plot("trajectory", "The best score so far and the running mean, run after run.", _trajectory)
@@ -44,7 +53,9 @@ def section(analysis: Analysis) -> ln.Section:
             caption = f"Features that meet in the best {len(top)} formulas: how often, and the mean score."
             plot("feature_pairs", caption, _feature_pairs, (7.6, 6.0))
         if analysis["operator_features"]:
-            caption = f"Operators and features in the best {len(top)} formulas. A larger dot is a commoner pair."
+            caption = (
+                f"Operators and features in the best {len(top)} formulas. A larger dot is a commoner pair."
+            )
             plot("operator_features", caption, _operator_features, (7.6, 4.6))
         rows = [[each["formula"], each["score"], each["nodes"], each["run"]] for each in top]
         header = ["Formula", analysis["score"].capitalize(), "Nodes", "Run"]
@@ -88,7 +99,14 @@ def _trajectory(analysis: Analysis, figure: Figure) -> None:
 
 def _distributions(analysis: Analysis, figure: Figure) -> None:
     boxes = [
-        {"label": number, "whislo": d["min"], "q1": d["q1"], "med": d["median"], "q3": d["q3"], "whishi": d["max"]}
+        {
+            "label": number,
+            "whislo": d["min"],
+            "q1": d["q1"],
+            "med": d["median"],
+            "q3": d["q3"],
+            "whishi": d["max"],
+        }
         for number, run in enumerate(analysis["runs"], 1)
         if (d := run["distribution"])
     ]
@@ -116,7 +134,9 @@ def _feature_pairs(analysis: Analysis, figure: Figure) -> None:
             low, high = sorted(map(names.index, record["pair"]))
             counts[high, low], means[low, high] = record["count"], record["mean"]
     axes, labels = figure.subplots(), [_short(name) for name in names]
-    figure.colorbar(axes.imshow(counts, cmap="Blues", vmin=0), label="Formulas (below the diagonal)", shrink=0.7)
+    figure.colorbar(
+        axes.imshow(counts, cmap="Blues", vmin=0), label="Formulas (below the diagonal)", shrink=0.7
+    )
     figure.colorbar(axes.imshow(means, cmap="plasma"), label="Mean score (above it)", shrink=0.7)
     axes.set_xticks(range(len(names)), labels, rotation=50, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), labels)

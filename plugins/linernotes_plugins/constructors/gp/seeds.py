@@ -47,5 +47,10 @@ def seeds(scorer: Gradients, random: np.random.Generator) -> list[Tree]:
         trees += [("abs", (name, a, b)) for name in ("add", "sub")]
     both_ways = [ordered for pair in pairs for ordered in permutations(pair)]
     for a, b in both_ways:
-        trees += [("div", a, b), ("div", a, positive[b]), ("div", positive[a], positive[b]), ("if", a, b, 0.0)]
+        trees += [
+            ("div", a, b),
+            ("div", a, positive[b]),
+            ("div", positive[a], positive[b]),
+            ("if", a, b, 0.0),
+        ]
     return trees + [("if", a, b, c) for (a, b), (same, c) in permutations(both_ways[:16], 2) if a == same]
