@@ -40,7 +40,8 @@ def test_the_folded_image_network_gives_the_plain_one_s_output(torch, image_fold
     assert backbone.extract(audio) == pytest.approx(expected.mean(axis=0), rel=1e-3, abs=1e-4)
     frozen = Frozen(backbone.network(image_folder), "cpu")
     frozen(backbone.inputs(audio))
-    assert not any(isinstance(module, torch.nn.BatchNorm2d) for module in frozen.network.modules())
+    # This network's first norm follows a block of convolutions, and so stays.
+    assert [k for k, m in frozen.network.named_modules() if isinstance(m, torch.nn.BatchNorm2d)] == ["bn1"]
     halved = backbone.configure(precision="bfloat16").extract(audio)
     assert 0 < np.linalg.norm(halved - expected.mean(axis=0)) < 0.05 * np.linalg.norm(halved)
 
@@ -145,6 +146,7 @@ def _tiny(kind):
     return t.ClapModel(config), t.ClapFeatureExtractor(truncation="rand_trunc")
 
 
+@pytest.mark.filterwarnings("ignore:At least one mel filter")
 @pytest.mark.parametrize(("kind", "width"), [("ast", 16), ("clap", 12)])
 def test_embedding_takes_other_kinds_of_model(torch, tmp_path, kind, width):
     torch.manual_seed(0)

@@ -4,6 +4,8 @@ from collections import Counter
 import attrs
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
 
 import linernotes as ln
 from linernotes.testing import check_classifier, check_extractor
@@ -92,8 +94,9 @@ def test_training_rows_columns_promise_no_more_than_new_rows_keep(rows):
         encoder, own = attrs.evolve(fusion, folds=folds).fit_encode(
             rows(items[:200], classes[:200]), ln.Context()
         )
-        right = encoder.head()(np.vstack([own, encoder.encode(items[200:])])).argmax(axis=1) == classes
-        return right[:200].mean(), right[200:].mean()
+        next_stage = LogisticRegression(C=0.01).fit(own, classes[:200])
+        promised = cross_val_score(next_stage, own, classes[:200]).mean()
+        return promised, next_stage.score(encoder.encode(items[200:]), classes[200:])
 
     promised, kept = accuracies(1)
     assert promised > kept + 0.15
