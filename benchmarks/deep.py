@@ -141,7 +141,7 @@ def train_and_tag(system, arguments, options):
     print(
         f"\n{trained.output}\n{system}: trained in {trained.seconds:.0f} s "
         f"({sum(after[:2]) - sum(before[:2]):.0f} s of CPU) and {trained.megabytes:.0f} MB; tagged in "
-        f"{tagged.seconds:.0f} s and {tagged.megabytes:.0f} MB; the model has {model.stat().st_size:,} bytes.",
+        f"{tagged.seconds:.0f} s and {tagged.megabytes:.0f} MB; {model.stat().st_size:,} bytes.",
         *(reason["text"] for reason in first["reasons"][first["tags"][0]]),
         sep="\n",
         flush=True,
@@ -159,7 +159,7 @@ def systems(options):
 
 
 def memory(options):
-    """Without the cache, so that every worker holds the networks. They outweigh the tracks, so few will do."""
+    """Without the cache, so that every worker holds the networks, which outweigh any tracks."""
     folder, labels = options.data / "emotify", options.models / "few.csv"
     pd.read_csv(folder / "labels.csv")[["path", "genre"]][::17].to_csv(labels, index=False)
     for system in options.system or SYSTEMS:

@@ -35,8 +35,10 @@ class Pin:
     width: int = attrs.field(validator=[ge(1), le(2**16)])
 
 
-def load_pins(folder: Path) -> tuple[Pin, ...]:
-    return tuple(Pin(**pin) for pin in ln.load_json(folder, "weights"))
+def restored(folder: Path, device: str) -> dict[str, Any]:
+    """The settings that loading changes: the recorded weights, and a GPU that this machine may lack."""
+    pins = tuple(Pin(**pin) for pin in ln.load_json(folder, "weights"))
+    return {"pins": pins, "device": "cpu" if device == "cpu" else "auto"}
 
 
 def save_pins(folder: Path, backbones: list[Backbone]) -> None:
@@ -119,7 +121,7 @@ class Backbone(ln.Extractor):
         save_pins(folder, [self])
 
     def unpack(self, folder: Path) -> Self:
-        return attrs.evolve(self, pins=load_pins(folder))
+        return attrs.evolve(self, **restored(folder, self.device))
 
     def _pinned(self) -> Pin | None:
         return next((pin for pin in self._pins if pin.weights == self.weights), None)

@@ -10,7 +10,7 @@ import numpy as np
 from attrs.validators import deep_iterable, ge, gt, in_, le, lt, min_len
 
 import linernotes as ln
-from linernotes_plugins.extractors.deep.backbone import DEEP, Backbone, Pin, gpu_workers, load_pins, save_pins
+from linernotes_plugins.extractors.deep.backbone import DEEP, Backbone, Pin, gpu_workers, restored, save_pins
 from linernotes_plugins.extractors.deep.chunks import Chunks
 from linernotes_plugins.extractors.deep.embedding import Embedding, Wav2Vec2
 from linernotes_plugins.extractors.deep.handcrafted import Handcrafted
@@ -126,7 +126,7 @@ class Fusion(Symbolic):
         save_pins(folder, [each for each in self.fixed().values() if isinstance(each, Backbone)])
 
     def unpack(self, folder: Path) -> Self:
-        return attrs.evolve(self, pins=load_pins(folder))
+        return attrs.evolve(self, **restored(folder, self.device))
 
     def sections(self, model: ln.Model) -> list[ln.Section]:
         analysis = model.analysis.get(self.name)

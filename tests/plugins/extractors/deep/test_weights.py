@@ -47,7 +47,8 @@ def test_a_saved_extractor_follows_its_weights_and_refuses_others(image_folder, 
     extractor = ResNet50(weights=str(first))
     key = extractor.cache_key()
     extractor.pack(tmp_path)
-    loaded = extractor.unpack(tmp_path)
+    loaded = extractor.configure(device="cuda:3").unpack(tmp_path)
+    assert loaded.device == "auto"
     moved = shutil.move(first, tmp_path / "net")
     assert len(loaded.features()) == 96
     with pytest.raises(ln.LinernotesError, match="in the current folder as 'net'"):
