@@ -5,7 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -61,10 +61,25 @@ def decode(path: str | os.PathLike[str]) -> Audio:
 def blocks(path: str | os.PathLike[str], seconds: float = BLOCK_SECONDS) -> Iterator[tuple[Array, int]]:
     """Consecutive pieces of a file's first audio stream, mixed to mono, each with its sample rate."""
     with _opened(path) as container:
+        # A header may lie, so its claim is checked against the packets, which is far quicker than decoding.
+        if (container.duration or 0) > limits.MAX_AUDIO_HOURS * 3600 * av.time_base:
+            _count_packets(path)
         for count, block in enumerate(_mono_blocks(_frames(container), seconds)):
-            if count * seconds >= limits.MAX_AUDIO_HOURS * 3600:
-                raise AudioError(f"longer than the limit of {limits.MAX_AUDIO_HOURS} hours")
+            _check_length(count * seconds + len(block[0]) / block[1])
             yield block
+
+
+def _count_packets(path: str | os.PathLike[str]) -> None:
+    with _opened(path) as container, suppress(av.InvalidDataError, av.EOFError):
+        stream = container.streams.audio[0]
+        tick = float(stream.time_base)
+        for ticks in accumulate(packet.duration or 0 for packet in container.demux(stream)):
+            _check_length(ticks * tick)
+
+
+def _check_length(seconds: float) -> None:
+    if seconds > limits.MAX_AUDIO_HOURS * 3600:
+        raise AudioError(f"longer than the limit of {limits.MAX_AUDIO_HOURS} hours")
 
 
 def packets(path: str | os.PathLike[str]) -> Iterator[bytes]:

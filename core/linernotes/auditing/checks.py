@@ -14,7 +14,7 @@ from linernotes.auditing.marks import Marks, row_marks
 from linernotes.auditing.mislabels import held_out, mislabels
 from linernotes.auditing.overlap import overlaps
 from linernotes.data.dataset import Dataset
-from linernotes.data.grouping import merge_groups
+from linernotes.data.grouping import NO_GROUPS, merge_groups
 from linernotes.errors import LinernotesError
 from linernotes.evaluation.partitions import FOLDS, Unmeasurable
 from linernotes.features.extraction import hear
@@ -50,7 +50,7 @@ def audit(data: Dataset, pipeline: Pipeline | str | Path = "default", **options:
     recordings = merge_groups(len(table), prints, pairs=near)
     groups = merge_groups(len(table), table.groups, prints, table.names)
     copies = [members for members in _members(recordings.tolist()).values() if len(members) > 1]
-    doubted, notes = [], list(data.notes)
+    doubted, notes = [], [*data.notes, *([] if any(data.groups) else [NO_GROUPS])]
     try:
         if (table.y == table.y[0]).all():
             raise Unmeasurable("Every track has the same label.")

@@ -27,7 +27,7 @@ def tag(
     output: Annotated[
         Path | None,
         Option(
-            "--output", "-o", metavar="FILE", help="Write .csv, .jsonl, .parquet, .xlsx or .m3u playlists."
+            "--output", "-o", metavar="FILE", help="Write .csv, .json(l), .parquet, .xlsx or .m3u playlists."
         ),
     ] = None,
     target: Annotated[

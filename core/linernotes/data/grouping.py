@@ -13,13 +13,16 @@ from linernotes.interfaces.rows import Array
 
 # Fewer artists than this cannot fill the folds.
 ENOUGH_GROUPS = 5
+NO_GROUPS = (
+    "No artists are known, so one artist's tracks may be both trained and tested on, which flatters a score. "
+    "To prevent that, add an artist column or embedded artist tags, or see --group."
+)
 
 
 def choose_groups(
     asked: str | None,
     columns: Mapping[str, Sequence[str]],
     paths: Sequence[str],
-    audio: bool,
     note: Callable[[str], None],
     use_cache: bool,
 ) -> tuple[list[str], str]:
@@ -34,16 +37,16 @@ def choose_groups(
         return list(map(folded, columns[column])), f"the column '{column}'"
     if asked == "folder" and paths:
         return [os.path.dirname(path) for path in paths], "folder"
-    if asked and audio:
+    if asked and paths:
         return tag(field_name(asked)), f"the embedded {field_name(asked)}"
     if asked:
         raise unknown("group column", asked, columns)
-    if column := with_role(list(columns), "group"):
+    if (column := with_role(list(columns), "group")) and any(columns[column]):
         return list(map(folded, columns[column])), f"the column '{column}'"
     few: tuple[list[str], str] | None = None
     for kind in ("artist", "album"):
         column = with_role(list(columns), kind)
-        for source in [*filter(None, [column]), *([None] if audio else [])]:
+        for source in [*filter(None, [column]), *([None] if paths else [])]:
             names = list(map(folded, columns[source])) if source else tag(kind)
             found = names, f"the column '{source}'" if source else f"the embedded {kind}"
             count = len(set(names) - {""})

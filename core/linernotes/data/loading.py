@@ -15,8 +15,8 @@ from linernotes.data.dataset import Dataset, task_of
 from linernotes.data.embedded import field_name, read_embedded
 from linernotes.data.grouping import choose_groups
 from linernotes.data.labels import folded, tag_matrix
-from linernotes.data.paths import Resolver, match_paths
-from linernotes.data.tables import cells, read_table
+from linernotes.data.paths import match_paths, resolve_all
+from linernotes.data.tables import MISSING, cells, read_table
 from linernotes.data.targets import feature_columns, is_numeric, row_tags, target_columns
 from linernotes.errors import LinernotesError, some
 
@@ -53,8 +53,12 @@ def path_column(frame: pd.DataFrame) -> str | None:
         return found
     track = names.with_role(columns, "track")
     if track and not any(pd.api.types.is_float_dtype(frame[c]) and frame[c].notna().any() for c in columns):
-        return track if os.path.splitext(cells(frame[track])[0])[1].lower() in AUDIO_SUFFIXES else None
+        return track if _names_files(frame[track]) else None
     return None
+
+
+def _names_files(column: pd.Series) -> bool:
+    return os.path.splitext(cells(column)[0])[1].lower() in AUDIO_SUFFIXES
 
 
 def _extracted(frame: pd.DataFrame) -> bool:
@@ -83,9 +87,12 @@ def load(request: Request) -> Dataset:
     source = request.source
     if not source.exists():
         raise LinernotesError(f"There is no folder or file called {source}.")
+    if source.is_file() and source.suffix.lower() in AUDIO_SUFFIXES:
+        raise LinernotesError(f"{source} is one audio file. Give a folder, a label file or a feature table.")
+    bases = [request.audio or (source if source.is_dir() else source.parent)]
     if source.is_dir() and request.labels:
-        request = attrs.evolve(request, source=Path(request.labels), audio=source, labels=None)
-        source = request.source
+        source = Path(request.labels)
+        request, bases = attrs.evolve(request, source=source, labels=None), [*bases, source.parent]
     frame = _folder(request) if source.is_dir() else request.read(source)
     located = path_column(frame)
     audio = bool(located) and not (request.features or _extracted(frame))
@@ -99,8 +106,7 @@ def load(request: Request) -> Dataset:
     labelled = [i for i, row in enumerate(tags) if row is not None]
     y, tag_names = tag_matrix([row or [] for row in tags], note)
     written = row_names(frame)
-    resolve = Resolver(str(request.audio or (source if source.is_dir() else source.parent)))
-    paths = [resolve(cell) if cell else "" for cell in cells(frame[located])] if located else []
+    paths = resolve_all(cells(frame[located]), bases) if located else []
     data = Dataset(names=tuple(written), y=y, tags=tag_names, task="multilabel", paths=tuple(paths))
     keys: Sequence[Hashable] = [os.path.realpath(path) if path else i for i, path in enumerate(paths)]
     if not audio:
@@ -109,7 +115,7 @@ def load(request: Request) -> Dataset:
         x = np.column_stack(list(kept.values()))
         data = attrs.evolve(data, x=x, columns=tuple(kept), set_aside=aside)
         keys = [(name, hash(row.tobytes())) for name, row in zip(written, x)]
-    data = _partitioned(_grouped(data, frame, request, audio, note), frame, labelled)
+    data = _partitioned(_grouped(data, frame, request, note), frame, labelled)
     unlabelled = len(set(keys) - {keys[i] for i in labelled})
     if unlabelled:
         note(
@@ -123,8 +129,8 @@ def load(request: Request) -> Dataset:
     }
     if missing and len(missing) == len(set(data.names)):
         raise LinernotesError(
-            f"None of the audio files is in {resolve.base}: looked for {some(missing, 3)}. Name their folder "
-            "with --audio, or name the feature columns with --features if this is a feature table."
+            f"None of the audio files is in {os.path.abspath(bases[0])}: looked for {some(missing, 3)}. "
+            "Name their folder with --audio. If this is a feature table, name its columns with --features."
         )
     if missing:
         data = data.take([i for i, name in enumerate(data.names) if name not in missing])
@@ -165,15 +171,17 @@ def _joined(
 ) -> tuple[pd.DataFrame, list[str], list[list[str] | None]]:
     """A feature table with the labels, groups and folds of a label file."""
     labels = request.read(file)
-    if not all(names.with_role(list(table.columns), *names.NAMES) for table in (frame, labels)):
+    own_key = names.with_role(list(frame.columns), *names.NAMES)
+    # A table that has only track ids joins by those, though the label file has paths too.
+    same = [names.role(own_key)] if own_key and not _names_files(frame[own_key]) else []
+    key = names.with_role(list(labels.columns), *same, *names.NAMES)
+    if not (own_key and key):
         raise LinernotesError("To join --labels to a table, both need a path column.")
-    matches = match_paths(
-        row_names(frame), str(request.source.parent), row_names(labels), str(request.audio or file.parent)
-    )
+    wanted, offered = cells(frame[own_key]), cells(labels[key])
+    matches = match_paths(wanted, str(request.source.parent), offered, str(request.audio or file.parent))
     if not any(matches):
         raise LinernotesError(
-            f"No path in {file} (such as {row_names(labels)[0]}) is in the table "
-            f"(such as {row_names(frame)[0]})."
+            f"No path in {file} (such as {offered[0]}) is in the table (such as {wanted[0]})."
         )
     targets = target_columns(labels, request.target)
     own = row_tags(labels, targets)
@@ -193,21 +201,22 @@ def _joined(
     return joined, targets, [[tag for row in found[i] for tag in row] if found[i] else None for i in rows]
 
 
-def _grouped(
-    data: Dataset, frame: pd.DataFrame, request: Request, audio: bool, note: Callable[[str], None]
-) -> Dataset:
+def _grouped(data: Dataset, frame: pd.DataFrame, request: Request, note: Callable[[str], None]) -> Dataset:
     asked = request.group and names.find(list(frame.columns), request.group)
     wanted = [c for c in frame.columns if c == asked or names.role(c) in ("group", "artist", "album")]
-    if request.group and not (asked or audio or request.group == "folder"):
+    if request.group and not (asked or data.paths):
         names.select(list(frame.columns), request.group)
     columns = {column: cells(frame[column]) for column in wanted}
-    groups, grouping = choose_groups(request.group, columns, data.paths, audio, note, request.cache)
+    groups, grouping = choose_groups(request.group, columns, data.paths, note, request.cache)
+    if request.group and not any(groups):
+        raise LinernotesError(f"--group names {grouping}, which is empty for every track.")
     return attrs.evolve(data, groups=tuple(groups), grouping=grouping)
 
 
 def _partitioned(data: Dataset, frame: pd.DataFrame, labelled: Sequence[int]) -> Dataset:
     column = names.with_role(list(frame.columns), "fold", "split")
-    values = [folded(cell) for cell in cells(frame[column])] if column else []
+    values = [folded(cell).removesuffix(".0") for cell in cells(frame[column])] if column else []
+    values = ["" if value in MISSING else value for value in values]
     used = {values[i] for i in labelled} if column else set()
     if not used - {""}:
         return data

@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 from linernotes.errors import LinernotesError, some
 
@@ -23,7 +24,7 @@ def _absolute(base: str, written: str) -> list[str]:
 class Resolver:
     """Paths relative to a folder, whatever their slashes and their Unicode form."""
 
-    def __init__(self, base: str) -> None:
+    def __init__(self, base: str | Path) -> None:
         self.base = os.path.abspath(base)
         self._listings: dict[str, dict[str, str]] = {}
 
@@ -42,6 +43,12 @@ class Resolver:
             names = os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
             self._listings[folder] = {unicodedata.normalize("NFC", name): name for name in names}
         return self._listings[folder]
+
+
+def resolve_all(written: Sequence[str], bases: Sequence[str | Path]) -> list[str]:
+    """The paths from that one of the folders which holds most of them. An empty cell stays empty."""
+    options = [[resolve(cell) if cell else "" for cell in written] for resolve in map(Resolver, bases)]
+    return max(options, key=lambda paths: sum(map(os.path.exists, paths)))
 
 
 def match_paths(wanted: Sequence[str], home: str, offered: Sequence[str], base: str) -> list[list[int]]:

@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from linernotes.interfaces.rows import Array
 # A title and notes may fill this many rows above the header.
 HEADER_ROWS = 30
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "#div/0!", "#num!", "#value!")
+THOUSANDS = "[-+]?[0-9]{1,3}(?:[,.'’ \xa0\u202f][0-9]{3})+(?:[.,][0-9]+)?"
 
 
 def read_table(path: str | Path, *, text: Collection[str] = (), encoding: str | None = None) -> pd.DataFrame:
@@ -73,6 +75,11 @@ def numbers(frame: pd.DataFrame, names: Sequence[str], *, required: bool = True)
         values = pd.to_numeric(words.str.replace(",", ".").str.replace("−", "-"), errors="coerce")
         wrong = values.isna() & words.notna()
         if wrong.any():
+            if (spaced := words[wrong & words.str.fullmatch(THOUSANDS, na=False)]).size:
+                raise LinernotesError(
+                    f"In the column '{name}', row {spaced.index[0]} has {spaced.iloc[0]}. "
+                    "Save the numbers with no thousands separator."
+                )
             if required or wrong.sum() < values.notna().sum():
                 row = wrong.idxmax()
                 raise LinernotesError(
@@ -195,19 +202,28 @@ def _delimited(path: Path, named: set[str], encoding: str | None) -> pd.DataFram
 
 
 def _sheet(path: Path, named: set[str]) -> pd.DataFrame:
+    """The first sheet with a header that we know, so that a cover sheet is passed over."""
     import zipfile
 
-    with zipfile.ZipFile(path) as book:
+    if not zipfile.is_zipfile(path):
+        raise LinernotesError("it is not an xlsx workbook, or has a password. Save it again as xlsx or CSV")
+    with zipfile.ZipFile(path) as archive:
         _check_size(
-            sum(entry.file_size for entry in book.infolist()), limits.MAX_TABLE_BYTES, "unpacked bytes"
+            sum(entry.file_size for entry in archive.infolist()), limits.MAX_TABLE_BYTES, "unpacked bytes"
         )
-    frame = pd.read_excel(path, header=None, dtype=object, keep_default_na=False, engine="openpyxl")
+    with pd.ExcelFile(path, engine="openpyxl") as book:
+        read = partial(pd.read_excel, book, header=None, dtype=object, keep_default_na=False)
+        options = [
+            (sheet, number, cells(row))
+            for sheet in book.sheet_names
+            for number, row in read(sheet, nrows=HEADER_ROWS).iterrows()
+        ]
+        if not options:
+            raise LinernotesError("it is empty")
+        sheet, number, header = max(options, key=lambda option: _header_rank(option[2], named))
+        frame = read(sheet)
     _check_shape(*frame.shape)
-    rows = [cells(row) for _, row in frame.head(HEADER_ROWS).iterrows()]
-    if not rows:
-        raise LinernotesError("its first sheet is empty")
-    number = max(range(len(rows)), key=lambda i: _header_rank(rows[i], named))
-    return _named(frame.iloc[number + 1 :], rows[number], 1)
+    return _named(frame.iloc[number + 1 :], header, 1)
 
 
 def _parquet(path: Path, named: set[str]) -> pd.DataFrame:

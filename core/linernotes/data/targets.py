@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from linernotes.data.columns import LABELS, RESERVED, find, plain, role, select
-from linernotes.data.labels import split_tags, tidy
+from linernotes.data.columns import LABELS, RESERVED, find, plain, role, select, written_by_extract
+from linernotes.data.labels import folded, split_tags, tidy
 from linernotes.data.tables import cells, numbers
 from linernotes.errors import LinernotesError, some
 from linernotes.interfaces.rows import Array
@@ -28,12 +28,32 @@ def target_columns(frame: pd.DataFrame, target: str | Sequence[str] | None) -> l
     candidates = (
         candidates or [c for c in words if not is_numeric(frame, c)] or (free if len(free) == 1 else [])
     )
+    if not candidates and written_by_extract(columns):
+        raise LinernotesError("The table holds features but no labels. Join some with --labels FILE.")
     if len(candidates) != 1:
         raise LinernotesError(
             "Name the labels with --target COLUMN, or --target first..last for 0/1 columns. "
             f"The columns to choose from: {some(candidates or free, 30) or 'none'}."
         )
     return candidates
+
+
+def columns_holding(frame: pd.DataFrame, tags: Sequence[str]) -> list[str]:
+    """The labels that a model of these tags would fill in; none, if the table only lists files."""
+    known = set(map(folded, tags))
+    free = [column for column in frame.columns if role(column) not in RESERVED]
+    if len(marks := [column for column in free if folded(column) in known]) > 1:
+        return marks
+    rows = {column: [split_tags(cell) for cell in set(cells(frame[column]))] for column in free}
+    shares = {
+        column: np.mean(hits)
+        for column in free
+        if any(hits := [folded(tag) in known for row in rows[column] for tag in row])
+    }
+    named = [column for column in free if plain(column) in LABELS]
+    if shares:
+        return [max(shares, key=lambda column: (column in named, shares[column]))]
+    return target_columns(frame, None) if named and all(any(rows[column]) for column in named) else []
 
 
 def row_tags(frame: pd.DataFrame, targets: Sequence[str]) -> list[list[str] | None]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from linernotes.data.grouping import NO_GROUPS
 from linernotes.errors import some
 from linernotes.evaluation.metrics import areas, decide, f1_scores, known_mean, measures
 from linernotes.evaluation.partitions import Partition
@@ -130,7 +131,8 @@ def _calibration(y: Array, proba: Array, counted: Array) -> list[dict[str, float
 
 
 def _notes(corpus: Corpus, per_tag: dict[str, Any]) -> list[str]:
-    notes = []
+    data = corpus.data
+    notes = [] if any(data.groups) or data.folds or data.split else [NO_GROUPS]
     if lonely := [tag for tag, found in per_tag.items() if found["groups"] == 1]:
         notes.append(
             f"All the tracks of {some(lonely)} are in one group, so it cannot be measured how well "

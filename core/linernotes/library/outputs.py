@@ -18,7 +18,7 @@ from linernotes.tagging.tagged import Tagged
 if TYPE_CHECKING:
     import pandas as pd
 
-RESULT_SUFFIXES = (".csv", ".jsonl", ".parquet", ".xlsx", ".m3u", ".m3u8")
+RESULT_SUFFIXES = (".csv", ".json", ".jsonl", ".parquet", ".xlsx", ".m3u", ".m3u8")
 FEATURE_SUFFIXES = (".csv", ".parquet", ".arff")
 WRITERS = {
     ".csv": sheets.write_csv,
@@ -49,11 +49,18 @@ def write_results(results: Iterable[Tagged], path: str | os.PathLike[str], tags:
         _write_playlists(iter(results), Path(path).absolute(), tags)
         return
     with replacing(path) as temporary:
-        if suffix == ".jsonl":
-            with temporary.open("w", encoding="utf-8") as file:
-                file.writelines(json.dumps(result.to_dict()) + "\n" for result in results)
-        else:
+        if suffix in WRITERS:
             WRITERS[suffix](temporary, *_table(iter(results), tags, folder))
+        else:
+            _write_json(temporary, results, array=suffix == ".json")
+
+
+def _write_json(path: Path, results: Iterable[Tagged], *, array: bool) -> None:
+    lines = (json.dumps(result.to_dict()) + "\n" for result in results)
+    with path.open("w", encoding="utf-8") as file:
+        if array:
+            lines = (("," if number else " ") + line for number, line in enumerate(lines))
+        file.writelines(chain(["[\n"], lines, ["]\n"]) if array else lines)
 
 
 def write_features(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:

@@ -18,11 +18,12 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".parquet")
 
 @attrs.frozen
 class Reading:
-    """How to read a table among the inputs."""
+    """How to read a table among the inputs. Without a `target`, the model's `tags` show which it is."""
 
     audio: str | Path | None = None
     target: str | Sequence[str] | None = None
     encoding: str | None = None
+    tags: Sequence[str] = ()
 
 
 @attrs.frozen
@@ -81,7 +82,6 @@ def _check_columns(present: Sequence[str], wanted: Sequence[str], what: str) -> 
 
 def _table(path: str, reading: Reading, wanted: Sequence[str]) -> Files | FeatureRows:
     from linernotes.data import loading, targets
-    from linernotes.data.columns import RESERVED, role, written_by_extract
     from linernotes.data.paths import Resolver
     from linernotes.data.tables import cells, numbers
 
@@ -95,12 +95,12 @@ def _table(path: str, reading: Reading, wanted: Sequence[str]) -> Files | Featur
         raise LinernotesError(f"{path} has no path column, so it names no audio files.")
     names = cells(frame[located])
     labelled = set()
-    if (
-        wanted
-        and not written_by_extract(present)
-        and (reading.target or any(role(c) not in RESERVED for c in present))
-    ):
-        tags = targets.row_tags(frame, targets.target_columns(frame, reading.target))
+    if reading.target:
+        columns = targets.target_columns(frame, reading.target)
+    else:
+        columns = targets.columns_holding(frame, reading.tags) if wanted else []
+    if columns:
+        tags = targets.row_tags(frame, columns)
         labelled = {name for name, row in zip(names, tags) if row is not None}
     names = [name for name in dict.fromkeys(names) if name and name not in labelled]
     if not names:

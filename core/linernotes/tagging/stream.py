@@ -61,7 +61,7 @@ def stream(
 ) -> Iterator[Tagged]:
     columns = model.stages.columns
     wanted = [feature.name for feature in columns.features[: columns.inputs]]
-    for source in sources(inputs, reading, wanted or ["(learned from audio)"]):
+    for source in sources(inputs, attrs.evolve(reading, tags=model.tags), wanted or ["(learned from audio)"]):
         if isinstance(source, Files):
             yield from _files(Scorer.of(model), source, explain, timeline, runtime)
         else:

@@ -119,7 +119,9 @@ def test_any_name_is_a_local_file(tmp_path, monkeypatch, tag):
     (tmp_path / "https:").mkdir()
     for name in NAMES:
         shutil.copy(write_audio(tmp_path / "s16.wav"), name)
-    assert {path: result["tags"] for path, result in tag(*NAMES).items()} == {name: ["dance"] for name in NAMES}
+    assert {path: result["tags"] for path, result in tag(*NAMES).items()} == {
+        name: ["dance"] for name in NAMES
+    }
 
 
 def test_the_analysed_part_of_a_long_file_is_stated(tmp_path, tag):

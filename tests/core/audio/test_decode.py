@@ -8,6 +8,8 @@ import pytest
 
 import linernotes as ln
 from audio_files import FORMATS, LOSSY, likeness, music, write_audio
+from linernotes import limits
+from linernotes.audio import decode
 from linernotes.audio.files import audio_files
 
 
@@ -96,6 +98,26 @@ def test_three_hours_are_heard_in_excerpts_from_all_over_in_bounded_memory(tmp_p
     assert (audio.file_seconds, audio.excerpts, audio.duration) == (10_800, 12, 360)
     assert audio.samples[[1, -1]] * 128 == pytest.approx([1, 89])
     assert peak < 0.15 * 10_800 * 4000 * 4
+
+
+@pytest.mark.parametrize("kind", ["s16.wav", "a.mp3", "a.flac", "a.m4a", "a.opus"])
+def test_a_file_past_the_limit_is_refused_without_being_decoded(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(limits, "MAX_AUDIO_HOURS", 2 / 3600)
+    monkeypatch.delattr(decode, "_frames")
+    with pytest.raises(ln.AudioError, match="longer than the limit"):
+        ln.Audio.load(write_audio(tmp_path / kind))
+
+
+def test_the_limit_goes_by_the_audio_and_not_by_its_header(tmp_path, monkeypatch):
+    path = write_audio(tmp_path / "a.flac")
+    data = path.read_bytes()
+    # These bytes hold the number of samples: here 24.8 hours' worth, and then "unknown".
+    path.write_bytes(data[:22] + b"\xff" * 4 + data[26:])
+    assert ln.Audio.load(path).duration == 3
+    path.write_bytes(data[:22] + bytes(4) + data[26:])
+    monkeypatch.setattr(limits, "MAX_AUDIO_HOURS", 2 / 3600)
+    with pytest.raises(ln.AudioError, match="longer than the limit"):
+        ln.Audio.load(path)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import linernotes as ln
+from linernotes import limits
 
 LINEAR = ("--classifier", "linear", "--jobs", 1)
 
@@ -64,6 +65,45 @@ def test_parquet_and_xlsx_read_as_csv_does(frame, load, tmp_path):
 def test_an_ambiguous_number_is_refused(frame, load, cell, written, cause):
     with pytest.raises(ln.LinernotesError, match=f"'tempo'.*{cause}"):
         load(frame.assign(tempo=["120", cell] + ["90"] * 38), written)
+
+
+@pytest.mark.parametrize("number", ["1,234.5", "1.234,5", "1 234,5", "1'234.5"])
+def test_a_column_with_thousands_separators_is_not_taken_for_text(frame, load, number):
+    with pytest.raises(ln.LinernotesError, match=f"'tempo', row 2 has {number}.*thousands"):
+        load(frame.assign(tempo=number))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [
+        ("MAX_TABLE_BYTES", 100, "bytes, and the limit is 100"),
+        ("MAX_TABLE_COLUMNS", 5, "6 columns, and the limit is 5"),
+        ("MAX_TABLE_CELLS", 200, "cells, and the limit is 200"),
+        ("MAX_TAGS", 1, "2 different tags, and the limit is 1"),
+    ],
+)
+def test_a_table_past_a_limit_is_refused(frame, tmp_path, monkeypatch, command, suffix, limit, value, cause):
+    path = tmp_path / f"a.{suffix}"
+    getattr(frame, f"to_{suffix.replace('xlsx', 'excel')}")(path, index=False)
+    monkeypatch.setattr(limits, limit, value)
+    done = command("evaluate", path)
+    assert (done.status, cause in done.err) == (2, True)
+
+
+def test_a_score_without_groups_comes_with_a_warning(frame, load, tmp_path, command):
+    assert not ln.evaluate(ln.Pipeline(classifier="linear"), load(frame), jobs=1).notes
+    load(frame.drop(columns="artist"))
+    assert "No artists are known" in command("evaluate", tmp_path / "table.csv", *LINEAR).out
+
+
+def test_a_tag_that_a_given_fold_lacks_is_measured_in_the_others(frame, load):
+    frame = frame.assign(fold=[0, 1, 2, 3] * 10, artist=frame.track)
+    frame.loc[[0, 1, 4, 5, 8, 9], ["genre", "noise"]] = "zydeco", 9
+    found = ln.evaluate(ln.Pipeline(classifier="linear"), load(frame), jobs=1)
+    assert len(found.folds) == 4
+    assert found.per_tag["zydeco"]["roc_auc"] == 1
+    assert found.metrics["roc_auc"] > 0.95
 
 
 def test_row_numbers_and_codes_are_no_features_unless_named(frame, load):
@@ -141,3 +181,10 @@ def test_labels_join_by_path_even_where_file_names_repeat(tmp_path):
     (tmp_path / "labels.csv").write_text("path,genre,artist\n1.wav,folk,Ann\nrock\\1.wav,rock,Bo\n")
     data = ln.Dataset.load(tmp_path / "rock" / "features.csv", labels=tmp_path / "labels.csv")
     assert (data.x.tolist(), data.y.tolist()) == ([[0.5], [1.5]], [[0, 1], [1, 0]])
+
+
+def test_a_table_without_paths_joins_by_its_track_ids(tmp_path):
+    (tmp_path / "features.csv").write_text("track,level\nt1,0.5\nt2,1.5\n")
+    (tmp_path / "labels.tsv").write_text("TRACK_ID\tPATH\tTAGS\nt2\t2.mp3\ta\tb\nt1\t1.mp3\tb\n")
+    data = ln.Dataset.load(tmp_path / "features.csv", labels=tmp_path / "labels.tsv")
+    assert data.y.tolist() == [[0, 1], [1, 1]]

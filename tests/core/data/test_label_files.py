@@ -27,10 +27,12 @@ def text(rows=ROWS, separator=",", end="\n"):
     return buffer.getvalue()
 
 
-def workbook(rows):
-    book = openpyxl.Workbook()
-    for row in rows:
-        book.active.append([80 if cell == "80" else cell for cell in row])
+def workbook(*sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append([80 if cell == "80" else cell for cell in row])
     book.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
@@ -50,6 +52,7 @@ FORMS = {
     ).encode(),
     "plain.xlsx": workbook(ROWS),
     "titled.xlsx": workbook(TITLED),
+    "covered.xlsx": workbook([], [["Exported by", "me"]], ROWS, [["path", "genre"], ["old.wav", "x"]]),
 }
 
 
@@ -79,6 +82,20 @@ def test_every_form_reads_as_the_clean_file_with_tags_as_written(load, name, tar
     assert (data.groups, data.task, data.missing) == (("ann", "bo", "cé", "di", "ed"), "multilabel", {})
 
 
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_command_line_the_same_tags_and_groups(
+    load, name, tmp_path, command, monkeypatch
+):
+    load(FORMS[name], name)
+
+    def describe(_pipeline, data, **_options):
+        raise ln.LinernotesError(json.dumps([{k: sorted(v) for k, v in tags_of(data).items()}, data.groups]))
+
+    monkeypatch.setattr(ln, "evaluate", describe)
+    tags, groups = json.loads(command("evaluate", tmp_path / name, "--target", "Genre").err.split(": ", 1)[1])
+    assert ({path: set(own) for path, own in tags.items()}, groups[2]) == (TAGS, "cé")
+
+
 def test_excels_plain_csv_needs_its_encoding_named(load):
     content = "path;genre\r\naudio/é.wav;Variété\r\n".encode("cp1252")
     with pytest.raises(ln.LinernotesError, match="--encoding cp1252"):
@@ -97,6 +114,8 @@ def test_excels_plain_csv_needs_its_encoding_named(load):
         ("path,genre\naudio/a.wav,\n", "No track .* has a label"),
         ("path,genre\nx.wav,a\n", "--audio"),
         ("path,genre,fold\naudio/a.wav,a,1\naudio/b.wav,b,\n", "Row 3 has a label but no fold"),
+        ("path,genre,fold\naudio/a.wav,a,1\naudio/b.wav,b,NaN\n", "Row 3 has a label but no fold"),
+        ("path,a.b,a.c\naudio/a.wav,0.5,1.5\n", "--labels"),
         ("path,genre,split\naudio/a.wav,a,train\naudio/b.wav,b,tset\n", "not tset"),
         ("path,genre,split\naudio/a.wav,a,train\naudio/a.wav,b,test\n", "in two parts"),
     ],
@@ -121,6 +140,34 @@ def test_paths_resolve_and_a_tracks_rows_merge(load, tmp_path):
     assert data.paths == (str(tmp_path / "audio/a.wav"), str(tmp_path / "audio/é.wav"))
     assert (data.y.tolist(), data.missing) == ([[1, 1], [0, 1]], {"gone.wav": "no such file"})
     assert load("file,tag\na.wav,x\n", audio=tmp_path / "audio").paths == data.paths[:1]
+
+
+@pytest.mark.parametrize("path", ["a.wav", "audio/a.wav"])
+def test_labels_for_a_folder_lead_from_it_or_from_their_own_file(load, tmp_path, path):
+    (tmp_path / "labels.csv").write_text(f"path,tag\n{path},x\n")
+    data = ln.Dataset.load(tmp_path / "audio", labels=tmp_path / "labels.csv")
+    assert data.paths == (str(tmp_path / "audio/a.wav"),)
+
+
+def test_a_fold_is_the_same_with_a_decimal_point(load):
+    assert load("path,tag,fold\naudio/a.wav,x,1\naudio/b.wav,y,1.0\n").folds == ("1", "1")
+
+
+@pytest.mark.parametrize(
+    ("content", "wanted"),
+    [
+        ("path,moods,genre,title\n1.wav,,Dance,\n2.wav,sad,,dance\n", "2"),
+        ("path,notes,style\n1.wav,,dance\n2.wav,good,\n", "2"),
+        ("path,{},{}\n1.wav,0,0\n2.wav,,\n", "2"),
+        ("path,genre\n1.wav,zydeco\n2.wav,\n", "2"),
+        ("path,genre,moods\n1.wav,,sad\n2.wav,,\n", "12"),
+        ("path,title\n1.wav,One\n2.wav,Two\n", "12"),
+    ],
+)
+def test_the_rows_to_tag_are_those_without_the_models_kind_of_label(model_file, tmp_path, content, wanted):
+    model = ln.load(model_file)
+    (tmp_path / "labels.csv").write_text(content.format(*model.tags))
+    assert [each.path for each in model.tag(tmp_path / "labels.csv", jobs=1)] == [f"{n}.wav" for n in wanted]
 
 
 def test_an_empty_cell_is_unlabelled_unless_the_user_says_otherwise(load):
@@ -158,6 +205,8 @@ def test_groups_come_from_a_column_a_folder_or_the_albums_of_one_artist(load, tm
     assert set(load(text(rows), group="folder").groups) == {str(tmp_path / "audio")}
     with pytest.raises(ln.LinernotesError, match="cuee"):
         load(text(rows), group="cuee")
+    with pytest.raises(ln.LinernotesError, match="embedded composer, which is empty"):
+        load(text(rows), group="composer")
 
 
 def test_a_folder_is_labelled_by_its_subfolders_or_by_embedded_tags(tmp_path):
@@ -177,6 +226,10 @@ def test_a_folder_is_labelled_by_its_subfolders_or_by_embedded_tags(tmp_path):
     assert (data.unlabelled, data.grouping, data.groups[0]) == (1, "the embedded artist", "trio")
     moods = ln.Dataset.load(tmp_path, target="moods")
     assert tags_of(moods) == {"new/a.flac": {"sad", "slow"}, "old/deep/a.mp3": {"calm"}}
+    (tmp_path / "features.csv").write_text("path,a.b,tag\nnew/s16.wav,0.5,x\nold/deep/a.flac,1.5,y\n")
+    assert ln.Dataset.load(tmp_path / "features.csv").groups == ("trio", "band 1")
+    with pytest.raises(ln.LinernotesError, match="is one audio file"):
+        ln.Dataset.load(tmp_path / "new" / "a.flac")
     with pytest.raises(ln.LinernotesError, match="--target genre"):
         ln.Dataset.load(tmp_path / "new")
 

@@ -56,6 +56,8 @@ def test_errors_scores_and_reasons_are_all_there(results):
     )
     ln.write_results(results, "a.jsonl", TAGS)
     assert list(map(json.loads, Path("a.jsonl").read_text().splitlines())) == [r.to_dict() for r in results]
+    ln.write_results(results, "a.json", TAGS)
+    assert json.loads(Path("a.json").read_text()) == [r.to_dict() for r in results]
 
 
 def test_each_tag_gets_a_playlist_of_its_own(results):
@@ -83,7 +85,7 @@ def test_a_run_that_fails_leaves_the_earlier_output(results, suffix):
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
 
 
-@pytest.mark.parametrize(("name", "cause"), [("a.doc", ".csv, .jsonl"), ("no/a.csv", "does not exist")])
+@pytest.mark.parametrize(("name", "cause"), [("a.doc", ".csv, .json, .jsonl"), ("no/a.csv", "does not exist")])
 def test_a_wrong_output_is_refused_before_any_work(results, name, cause):
     stream = iter(results)
     with pytest.raises(ln.LinernotesError, match=cause):
