@@ -2,6 +2,7 @@
 
 import math
 import time
+import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -34,8 +35,12 @@ class Trial:
     analyses: tuple[Mapping[str, Any], ...] = ()
 
     @property
+    def value(self) -> float | None:
+        return None if self.score is None else self.score.value
+
+    @property
     def loss(self) -> float:
-        return FAILED_LOSS if self.score is None else -self.score.value
+        return FAILED_LOSS if self.value is None else -self.value
 
 
 def run_trial(
@@ -76,8 +81,8 @@ class Search:
     ):
         self.space, self.train, self.context = space, train, context
         assert context.classifier is not None
-        count, used = context.classifier.tuning_folds, context.classifier.tuning_splits
-        self.folds = context.folds(train, count)[:used] if context.valid is None else []
+        folds, used = context.classifier.tuning_folds, context.classifier.tuning_splits
+        self.folds = context.folds(train, folds)[:used] if context.valid is None else []
         self.size = math.prod(dimension.size for dimension in space.values())
         self.budget = int(min(optimizer.budget, self.size))
         self.deadline = time.monotonic() + (optimizer.seconds or math.inf)
@@ -121,10 +126,12 @@ def search(optimizer: Optimizer, train: Table, context: Context) -> History:
     if not space:
         return History([])
     objective, fruitless = Search(optimizer, space, train, context), 0
+    # With one seed for all, several optimizers would each score the same first generation.
+    seed = context.seed + zlib.crc32(optimizer.name.encode())
     for restart in count():
         known, objective.stalled = len(objective.trials), 0
         with suppress(SearchOver):
-            optimizer.minimize(objective, len(space), (context.seed + 1009 * restart) % 2**31)
+            optimizer.minimize(objective, len(space), (seed + 1009 * restart) % 2**31)
         fruitless = 0 if len(objective.trials) > known else fruitless + 1
         if objective.ended or objective.stalled < STALL_LIMIT or fruitless == FRUITLESS_RESTARTS:
             break
@@ -159,9 +166,6 @@ def _analysis(history: History, best: Trial) -> dict[str, Any]:
         "chosen": chosen,
         "proposals": history.proposals,
         "ended": history.ended,
-        "trials": [
-            {"settings": t.settings, "selection_score": t.score and t.score.value, "error": t.error}
-            for t in trials
-        ],
-        "best_so_far": [trial.score and trial.score.value for trial in leaders],
+        "trials": [{"settings": t.settings, "selection_score": t.value, "error": t.error} for t in trials],
+        "best_so_far": [trial.value for trial in leaders],
     }

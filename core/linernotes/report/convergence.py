@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,10 +39,10 @@ def tuning_section(searches: Mapping[str, Mapping[str, Any]]) -> Section:
 
 def _draw(searches: Mapping[str, Mapping[str, Any]], figure: "Figure") -> None:
     axes, seen = figure.subplots(), []
-    for name, search in searches.items():
+    for (name, search), dashes in zip(searches.items(), cycle(("-", "--", ":", "-."))):
         scores = np.array([trial["selection_score"] for trial in search["trials"]], float)
         numbers = np.arange(1, len(scores) + 1)
-        [line] = axes.step(numbers, np.array(search["best_so_far"], float), where="post", label=name)
+        [line] = axes.step(numbers, np.array(search["best_so_far"], float), dashes, where="post", label=name)
         axes.plot(numbers, scores, ".", color=line.get_color(), alpha=0.35)
         seen += scores[np.isfinite(scores)].tolist()
     # The worst trials would flatten the curves.

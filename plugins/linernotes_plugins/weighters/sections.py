@@ -68,7 +68,7 @@ def level_search(name: str, analysis: Analysis) -> Blocks:
     blocks: Blocks = [ln.Plot(f"{name}-levels", caption, partial(_levels, analysis))]
     if "sensitivity" in analysis:
         caption = "Sensitivity to each pruning setting, the others held. Rings mark what each would choose."
-        blocks.append(ln.Plot(f"{name}-sensitivity", caption, partial(_settings, analysis), (7.4, 5.2)))
+        blocks.append(ln.Plot(f"{name}-sensitivity", caption, partial(_settings, analysis), (7.4, 6.0)))
     return blocks
 
 
@@ -152,11 +152,11 @@ def _change_label(analysis: Analysis) -> str:
     return f"Change in {'F1' if analysis['task'] == 'multiclass' else 'ROC-AUC'} (points)"
 
 
-def _curve(axes: Any, search: Analysis, label: str) -> None:
+def _curve(axes: Any, search: Analysis, label: str, style: str = ".-") -> None:
     levels = [t["level"] for t in search["candidates"]]
     scores = np.array([t["score"] for t in search["candidates"]], float)
     change = 100 * (scores - scores[0])
-    [line] = axes.plot(100 * np.array(levels), change, ".-", label=label)
+    [line] = axes.plot(100 * np.array(levels), change, style, label=label)
     _ring(axes, 100 * search["level"], change[levels.index(search["level"])], line.get_color())
 
 
@@ -173,11 +173,11 @@ def _levels(analysis: Analysis, figure: Figure) -> None:
 def _settings(analysis: Analysis, figure: Figure) -> None:
     settings = dict.fromkeys(each["setting"] for each in analysis["sensitivity"])
     for axes, setting in zip(figure.subplots(2, 2, sharex=True, sharey=True).flat, settings):
-        for each in analysis["sensitivity"]:
-            if each["setting"] == setting:
-                _curve(axes, each, str(each["value"]).strip("[]"))
-        axes.set_title(setting, fontsize="medium")
-        axes.legend(fontsize="small")
+        searches = [each for each in analysis["sensitivity"] if each["setting"] == setting]
+        # The curves often coincide.
+        for each, style in zip(searches, (".-", ".--", ".:")):
+            _curve(axes, each, str(each["value"]).strip("[]"), style)
+        axes.legend(title=setting, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize="small")
     figure.supxlabel("Level of pruning (%)", fontsize="medium")
     figure.supylabel(_change_label(analysis), fontsize="medium")
 
@@ -202,7 +202,8 @@ def _perturbation(analysis: Analysis, measure: str, figure: Figure) -> None:
         right.annotate(
             _short(name), (x, y), (-5, 4), textcoords="offset points", ha="right", fontsize="small"
         )
-    right.set(xlabel="A family's share (%)", xlim=(0, None), ylim=(0, 1.15 * max(p[1] for p in points) or 1))
+    xlim, ylim = ((0, 1.15 * max(point[k] for point in points) or 1) for k in (0, 1))
+    right.set(xlabel="A family's share (%)", xlim=xlim, ylim=ylim)
 
 
 def _stability(stability: Analysis, figure: Figure) -> None:

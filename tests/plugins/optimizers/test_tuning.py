@@ -135,6 +135,11 @@ def test_validation_picks_among_optimizers_and_one_plot_shows_them_all():
     assert all(curves[name] == model.analysis[name]["best_so_far"] for name in ("random", "pso"))
 
 
+def test_several_optimizers_start_from_different_points():
+    model = tuned([{"name": name, "budget": 6} for name in NAMES])
+    assert len({lean for name in NAMES for lean in leans(model.analysis[name])}) == 24
+
+
 def test_a_generation_runs_on_the_workers_with_the_same_result():
     # A worker cannot import a test module.
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
