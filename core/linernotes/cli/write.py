@@ -50,7 +50,11 @@ def _carry_out(plan: "ln.TagPlan", yes: bool) -> int:
         if answer.strip().lower() not in ("y", "yes"):
             tell("Nothing was changed.")
             return 0
-    written = plan.apply(progress=sys.stderr.isatty())
+    try:
+        written = plan.apply(progress=sys.stderr.isatty())
+    except KeyboardInterrupt:
+        tell("Stopped. Every file is whole, and `linernotes undo` puts back the earlier tags.")
+        raise
     for path, cause in written.failures.items():
         if path not in plan.failures:
             tell(printable(f"Cannot change {path}: {cause}"))

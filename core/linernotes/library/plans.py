@@ -1,13 +1,13 @@
 """Writing tags into a library, and undoing that: first a plan that can be shown, then its changes."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import attrs
 
-from linernotes.atomic import TEMPORARY, replacing
+from linernotes.atomic import replacing
 from linernotes.errors import LinernotesError, describe
 from linernotes.library import records
 from linernotes.library.embedding import copy_with, current
@@ -47,10 +47,11 @@ class TagPlan:
                 except Exception as error:
                     failures[change.path] = describe(error)
                 advance()
-        if self.undoes:
-            _remove_leftovers(self.undoes)
-            if not failures:
-                records.retire(self.undoes)
+        # With no change to make, a killed run's copy must still go.
+        with suppress(OSError), records.turn():
+            pass
+        if self.undoes and not failures:
+            records.retire(self.undoes)
         elif record and not done:
             with suppress(OSError):
                 record.unlink()
@@ -113,22 +114,26 @@ def plan_undo(record: str | os.PathLike[str] | None = None) -> TagPlan:
 
 def _make(change: Change, record: Path | None) -> None:
     """Make one change. Without a record to keep it in, it is the undoing of an earlier one."""
-    stamp = os.stat(change.path)
-    if current(change.path, change.field) != change.before:
-        raise LinernotesError(f"its {change.field} was edited after the preview")
-    with replacing(change.path) as temporary:
-        if record:
-            try:
-                records.append(record, attrs.evolve(change, temporary=temporary.name))
-            except OSError as error:
-                raise LinernotesError(f"cannot keep the undo record {record}: {describe(error)}") from error
+    with ExitStack() as stack:
+        with _recording():
+            note = stack.enter_context(records.turn())
+        stamp = os.stat(change.path)
+        if current(change.path, change.field) != change.before:
+            raise LinernotesError(f"its {change.field} was edited after the preview")
+        temporary = stack.enter_context(replacing(change.path))
+        with _recording():
+            if record:
+                records.append(record, change)
+            note.write_bytes(os.fsencode(temporary))
         copy_with(change.path, temporary, change.field, change.after, restoring=not record)
         if os.stat(change.path).st_mtime_ns != stamp.st_mtime_ns:
             raise LinernotesError("another program changed it meanwhile")
 
 
-def _remove_leftovers(record: Path) -> None:
-    for change in records.read(record)[-1:]:
-        if change.temporary.startswith(TEMPORARY) and os.path.basename(change.temporary) == change.temporary:
-            with suppress(OSError):
-                Path(change.path).with_name(change.temporary).unlink()
+@contextmanager
+def _recording() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        folder = records.records_folder()
+        raise LinernotesError(f"cannot keep the undo record in {folder}: {describe(error)}") from error

@@ -3,13 +3,17 @@
 import json
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import attrs
 from attrs.validators import deep_iterable, in_, instance_of
+from filelock import FileLock
 from platformdirs import user_data_path
 
+from linernotes.atomic import TEMPORARY
 from linernotes.errors import LinernotesError, describe
 from linernotes.library.settings import WRITABLE
 
@@ -18,13 +22,12 @@ _TEXTS = deep_iterable(instance_of(str), instance_of(list))
 
 @attrs.frozen
 class Change:
-    """One field of one file. `path` is absolute. `temporary` names a copy that a killed run may have left."""
+    """One field of one file. `path` is absolute."""
 
     path: str = attrs.field(validator=instance_of(str))
     field: str = attrs.field(validator=in_(WRITABLE))
     before: list[str] = attrs.field(validator=_TEXTS)
     after: list[str] = attrs.field(validator=_TEXTS)
-    temporary: str = attrs.field(default="", validator=instance_of(str), repr=False)
 
 
 def records_folder() -> Path:
@@ -43,7 +46,6 @@ def latest_record() -> Path:
 
 
 def append(record: Path, change: Change) -> None:
-    record.parent.mkdir(parents=True, exist_ok=True)
     with record.open("a", encoding="ascii") as file:
         file.write(json.dumps(attrs.asdict(change)) + "\n")
         file.flush()
@@ -65,3 +67,18 @@ def retire(record: Path) -> None:
     """Set one of our own records aside, so that the next undo goes one run further back."""
     if record.resolve().parent == records_folder().resolve():
         record.replace(record.with_suffix(".undone"))
+
+
+@contextmanager
+def turn() -> Iterator[Path]:
+    """Wait for other runs' changes, and yield a file in which to note the path of this change's copy.
+
+    A copy that is noted there already was left by a killed run, and is removed.
+    """
+    records_folder().mkdir(parents=True, exist_ok=True)
+    note = records_folder() / "working-copy"
+    with FileLock(records_folder() / "lock"):
+        with suppress(OSError, ValueError):
+            if (left := Path(os.fsdecode(note.read_bytes()))).name.startswith(TEMPORARY):
+                left.unlink()
+        yield note

@@ -85,7 +85,9 @@ def test_a_run_that_fails_leaves_the_earlier_output(results, suffix):
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
 
 
-@pytest.mark.parametrize(("name", "cause"), [("a.doc", ".csv, .json, .jsonl"), ("no/a.csv", "does not exist")])
+@pytest.mark.parametrize(
+    ("name", "cause"), [("a.doc", ".csv, .json, .jsonl"), ("no/a.csv", "does not exist")]
+)
 def test_a_wrong_output_is_refused_before_any_work(results, name, cause):
     stream = iter(results)
     with pytest.raises(ln.LinernotesError, match=cause):

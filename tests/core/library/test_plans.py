@@ -10,7 +10,7 @@ from mutagen import id3
 import linernotes as ln
 from audio_files import add_chunk, write_audio
 from linernotes.data.embedded import read_fields
-from linernotes.library import embedding
+from linernotes.library import embedding, records
 from linernotes.tagging.tagged import Tagged
 
 KINDS = ("a.mp3", "a.flac", "a.ogg", "a.opus", "a.m4a", "alac.m4a", "s24.wav", "a.aiff")
@@ -234,7 +234,9 @@ def test_killing_at_any_step_leaves_whole_files_and_a_record_that_undoes(tmp_pat
             if changed[paths.index(path)]:
                 assert (genres(path), ln.Audio.load(path).fingerprint) == (change.after, sound)
         states.append(sum(changed))
-        assert not ln.plan_undo().apply().failures
+        # The earliest kills come before there is a record.
+        if list(records.records_folder().glob("*.jsonl")):
+            assert not ln.plan_undo().apply().failures
         assert list(map(genres, paths)) == [["old"]] * 3
         assert sorted((tmp_path / "music").iterdir()) == sorted(paths)
         if not killed:
@@ -243,3 +245,20 @@ def test_killing_at_any_step_leaves_whole_files_and_a_record_that_undoes(tmp_pat
             path.write_bytes(original)
     assert len(states) > 20
     assert set(states) == {0, 1, 2, 3}
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("undoing", [False, True])
+def test_running_again_removes_the_copy_that_a_killed_run_left(tmp_path, undoing):
+    path = write_audio(tmp_path / "music" / "a.flac")
+    plan = ln.plan_tags([result(path, "rock")])
+    if undoing:
+        plan = ln.plan_undo(plan.apply().record)
+    if not (child := os.fork()):
+        embedding._store = lambda *_: os._exit(0)
+        plan.apply()
+        os._exit(1)
+    os.waitpid(child, 0)
+    assert len(list(path.parent.iterdir())) == 2
+    assert not plan.apply().failures
+    assert (list(path.parent.iterdir()), genres(path)) == ([path], [] if undoing else ["rock"])
