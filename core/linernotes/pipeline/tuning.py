@@ -153,13 +153,17 @@ def choose(classifier: Classifier, histories: Mapping[str, History]) -> tuple[Cl
     return classifier.configure(**best.settings), analysis
 
 
+def _better(a: Trial, b: Trial) -> Trial:
+    return b if b.loss < a.loss else a
+
+
 def _analysis(history: History, best: Trial) -> dict[str, Any]:
     trials = history.trials
     chosen, failed = any(trial is best for trial in trials), sum(trial.score is None for trial in trials)
     shown = ", ".join(
         f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in best.settings.items()
     )
-    leaders = accumulate(trials, lambda a, b: b if b.loss < a.loss else a)
+    leaders = accumulate(trials, _better)
     return {
         "summary": f"{len(trials)} trials{f', {failed} failed' if failed else ''}; "
         + (f"chose {shown}" if chosen else "another optimizer did as well or better"),

@@ -1,4 +1,4 @@
-"""GA, PSO and ES with the settings of the SHAP-guided optimisation paper, and random search as the control."""
+"""GA, PSO and ES as the SHAP-guided optimisation paper sets them, and random search as the control."""
 
 import linernotes as ln
 from linernotes_plugins.optimizers.evolutionary import EvolutionStrategy, Genetic, ParticleSwarm

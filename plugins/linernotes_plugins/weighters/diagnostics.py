@@ -128,7 +128,7 @@ def perturbation(
 def check(
     surrogate: Surrogate, importance: ln.Array, fit: ln.Table, held: ln.Table, context: ln.Context
 ) -> dict[str, Any]:
-    """Compare the surrogate with a learned extractor's own network, or else with the unweighted classifier."""
+    """Compare the surrogate with a learned extractor's own network, or else the unweighted classifier."""
     if context.reference is not None:
         predict, original = context.reference, "the extractor's own network"
     elif context.classifier is not None:

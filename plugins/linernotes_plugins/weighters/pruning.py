@@ -53,7 +53,7 @@ class ShapPrune(SurrogateWeighter):
 
     def fit(self, train: ln.Table, context: ln.Context) -> ln.Weights:
         trials = Trials(context.splits(train, self.folds), context)
-        # Each split ranks on resamples of its own training rows, so its held-out rows judge the levels fairly.
+        # Each split ranks on resamples of its own training rows, so its held-out rows judge fairly.
         evidence = [
             context.map(
                 partial(self._explain, context.seed),
@@ -102,10 +102,10 @@ class ShapPrune(SurrogateWeighter):
         """The columns among the `protect` best of some tag. One that the tag never uses is not among them."""
         by_tag = Importance.pooled(runs).by_tag
         places = np.argsort(np.argsort(-by_tag, axis=1, kind="stable"), axis=1)
-        return ((places < self.protect) & (by_tag > 0)).any(axis=0)
+        return np.asarray(((places < self.protect) & (by_tag > 0)).any(axis=0))
 
     def removal_order(self, runs: list[Importance], families: Sequence[str]) -> list[int]:
-        """The columns that may go: first those that the resamples agree are weak, then the rest by priority."""
+        """The columns that may go: those that the resamples agree are weak, then the rest by priority."""
         overall = Importance.pooled(runs).overall
         if not overall.any():
             return []
@@ -127,7 +127,7 @@ class ShapPrune(SurrogateWeighter):
         return weights
 
     def accepts(self, whole: ln.Array, pruned: ln.Array) -> bool:
-        """Whether the tags' scores, NaN where there is none, stay close enough to those of the whole table."""
+        """Whether the tags' scores, NaN where there is none, stay close to those of the whole table."""
         known = ~np.isnan(whole)
         lost = whole[known] - np.nan_to_num(pruned[known]) - 1e-12
         return bool(known.any() and lost.mean() <= self.tolerance and lost.max() <= self.tag_tolerance)

@@ -10,8 +10,8 @@ from attrs.validators import deep_iterable, ge, gt, le, min_len
 
 import linernotes as ln
 
-SHARE = attrs.validators.and_(ge(0), le(1))
-SHARES = deep_iterable(SHARE, min_len(1))
+SHARE: Any = attrs.validators.and_(ge(0), le(1))
+SHARES: Any = deep_iterable(SHARE, min_len(1))
 # Mean absolute SHAP values settle long before this many rows.
 EXPLAINED_ROWS = 1000
 CELLS_AT_ONCE = 20_000_000

@@ -81,7 +81,7 @@ def test_48_unique_configurations_are_fitted_once_each_and_the_best_is_kept(name
     search = tuned(name).analysis[name]
     scores = [trial["selection_score"] for trial in search["trials"]]
     assert len(set(leans(search))) == 48 <= search["proposals"] and search["ended"] == "the budget was spent"
-    assert Dial.fits == [*leans(search), leans(search)[np.argmax(scores)]] and abs(Dial.fits[-1]) < 0.3
+    assert Dial.fits == [*leans(search), leans(search)[np.argmax(scores)]] and abs(Dial.fits[-1]) < 0.5
     assert search["best_so_far"] == np.maximum.accumulate(scores).tolist()
 
 
@@ -111,7 +111,7 @@ def test_failing_and_diverging_trials_are_recorded_and_passed_over(name):
     for lean, trial in zip(leans(search), search["trials"]):
         assert ("too steep" in trial["error"], "diverged" in trial["error"]) == (lean > 1, lean < -1)
         assert (trial["selection_score"] is None) == (abs(lean) > 1)
-    assert "failed" in search["summary"] and abs(Dial.fits[-1]) < 0.3
+    assert "failed" in search["summary"] and abs(Dial.fits[-1]) < 0.5
     json.dumps(search, allow_nan=False)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 import attrs
 import numpy as np
@@ -16,6 +16,8 @@ from linernotes_plugins.classifiers.mlp.networks import Layers, Networks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+Split: TypeAlias = tuple[ln.Table, ln.Table | None]
 
 # With fewer rows, a held-out part says nothing about when to stop.
 FEWEST_TO_SPLIT = 30
@@ -90,9 +92,10 @@ class Mlp(ln.Classifier):
 
     def _on_folds(self, train: ln.Table, context: ln.Context, count: int) -> Networks:
         folds = self._folds(train, context, count)
-        splits = [(train.take(fit), train.take(held)) for fit, held in folds] or [(train, None)]
+        splits = [(train.take(fit), train.take(held)) for fit, held in folds]
         shared = context.replace(valid=None, reference=None)
-        members, histories = zip(*context.map(partial(self._member, shared), enumerate(splits)))
+        tasks: list[tuple[int, Split]] = list(enumerate(splits)) if splits else [(0, (train, None))]
+        members, histories = zip(*context.map(partial(self._member, shared), tasks))
         held_out = None
         if len(folds) > 1:
             held_out = np.full(train.y.shape, np.nan)
@@ -110,14 +113,10 @@ class Mlp(ln.Classifier):
             if len(fit) >= len(held) and (train.task == "multilabel" or train.y[fit].any(axis=0).all())
         ][:count]
 
-    def _member(
-        self, context: ln.Context, task: tuple[int, tuple[ln.Table, ln.Table | None]]
-    ) -> tuple[Layers, dict[str, Any]]:
+    def _member(self, context: ln.Context, task: tuple[int, Split]) -> tuple[Layers, dict[str, Any]]:
         return self._train(context.replace(seed=context.seed + task[0]), task[1])
 
-    def _train(
-        self, context: ln.Context, split: tuple[ln.Table, ln.Table | None]
-    ) -> tuple[Layers, dict[str, Any]]:
+    def _train(self, context: ln.Context, split: Split) -> tuple[Layers, dict[str, Any]]:
         from linernotes_plugins.classifiers.mlp.training import train_network
 
         return train_network(self, *split, context)
