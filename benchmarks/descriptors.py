@@ -1,7 +1,8 @@
-"""The essentia, librosa and note-network extractors: CPU time and values beside their peers, and accuracy."""
+"""The papers' descriptors: CPU time and values beside their peers, and accuracy."""
 
 import warnings
 from itertools import combinations, pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from linernotes_plugins.extractors.librosa import Librosa
 from linernotes_plugins.extractors.note_network import NoteNetwork, measure_use, threshold_scores
 
 THRESHOLDS = 30
-SETS = ("essentia", "librosa", "note-network")
+SETS = ("essentia", "librosa", "note-network", "harmony")
 
 
 def race(label, peer, ours, items):
@@ -154,36 +155,51 @@ def emotify(options, target):
     return ln.Dataset.load(labels, target=target, keep_untagged=target == "moods")
 
 
+def compare(pipelines, options, targets=("genre", "moods")):
+    for target in targets:
+        comparison = ln.compare(pipelines, emotify(options, target), jobs=options.jobs)
+        print(f"\n{comparison.to_markdown()}", flush=True)
+
+
+def beside_defaults(extractors):
+    """Each one alone and added to the default extractors, with a classifier chosen before any score."""
+    defaults = ln.Pipeline().extractors
+    sets = {"defaults": defaults} | {name: [each] for name, each in extractors.items()}
+    sets |= {f"defaults + {name}": [*defaults, each] for name, each in extractors.items()}
+    return {name: ln.Pipeline({"extractors": e, "classifier": "linear"}) for name, e in sets.items()}
+
+
 def accuracy(options):
-    """One classifier for every set, chosen before any score was seen; then the papers' own pipelines."""
-    defaults = [extractor.name for extractor in ln.Pipeline().extractors]
-    sets = {"defaults": defaults} | {name: [name] for name in SETS}
-    sets |= {f"defaults + {name}": [*defaults, name] for name in SETS}
-    pipelines = {name: ln.Pipeline({"extractors": e, "classifier": "linear"}) for name, e in sets.items()}
-    pipelines |= {f"preset {name}": ln.Pipeline(name) for name in ("e22", "note-network")}
-    for target in ("genre", "moods"):
-        print(
-            f"\n{ln.compare(pipelines, emotify(options, target), jobs=options.jobs).to_markdown()}",
-            flush=True,
-        )
+    compare(beside_defaults({name: name for name in SETS}) | {"preset e22": ln.Pipeline("e22")}, options)
+
+
+def classifiers(options):
+    names = ("random-forest", "bayes", "regression", "svm", "mlp")
+    compare({name: ln.Pipeline("note-network", classifier=name) for name in names}, options, ["genre"])
 
 
 def analyses(options):
     data = emotify(options, "genre")
-    print(threshold_scores(data, (0, 1, 2, 3, 5, 10, 30), jobs=options.jobs).comparison.to_markdown())
+    scores = threshold_scores(data, (0, 1, 3, 10, 30), jobs=options.jobs)
+    print(scores.comparison.to_markdown(), flush=True)
     use = measure_use(ln.Pipeline("note-network").fit(data, jobs=options.jobs))
     print_table(("Measure", "Share of splits"), use.shares.items())
+    if options.plots:
+        scores.plot().figure().savefig(options.plots / "thresholds.png")
+        use.plot().figure().savefig(options.plots / "measures.png")
 
 
 PARTS = {
-    part.__name__.replace("_", "-"): part for part in (essentia, librosa, note_network, accuracy, analyses)
+    part.__name__.replace("_", "-"): part
+    for part in (essentia, librosa, note_network, accuracy, classifiers, analyses)
 }
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--part", action="append", choices=PARTS, help="only this part; all by default")
     arguments.add_argument("--tracks", type=int, default=40, help="how many tracks to time and compare")
-    arguments.add_argument("--jobs", type=int, help="workers for accuracy and analyses")
+    arguments.add_argument("--jobs", type=int, help="workers for the parts that train")
+    arguments.add_argument("--plots", type=Path, help="a folder for the pictures of the analyses")
     options = arguments.parse_args()
     warnings.filterwarnings("ignore", module="librosa")
     for name in options.part or PARTS:

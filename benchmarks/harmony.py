@@ -1,4 +1,4 @@
-"""The harmony extractor: its chords, rules, CPU time and accuracy; and the papers' classifiers."""
+"""The harmony extractor: its chords, rules and CPU time."""
 
 import sys
 from collections import defaultdict
@@ -95,37 +95,12 @@ def speed(options):
     print_table(("Tracks", "Default extractors, ms", "harmony, ms", "Ratio"), [row])
 
 
-def emotify(folder, target):
-    return ln.Dataset.load(folder / "emotify" / "labels.csv", target=target, keep_untagged=target == "moods")
-
-
-def compare_with_defaults(extractor, folder, jobs):
-    """One classifier for every set, chosen before any score was seen."""
-    defaults, name = ln.Pipeline().extractors, extractor.name
-    sets = {"defaults": defaults, name: [extractor], f"defaults + {name}": [*defaults, extractor]}
-    pipelines = {label: ln.Pipeline({"extractors": e, "classifier": "linear"}) for label, e in sets.items()}
-    for target in ("genre", "moods"):
-        print(f"\n{ln.compare(pipelines, emotify(folder, target), jobs=jobs).to_markdown()}", flush=True)
-
-
-def accuracy(options):
-    compare_with_defaults(Harmony(), options.data, options.jobs)
-
-
-def classifiers(options):
-    names = ("linear", "bayes", "regression")
-    pipelines = {name: ln.Pipeline(classifier=name) for name in names}
-    for target in ("genre", "moods"):
-        print(f"\n{ln.compare(pipelines, emotify(options.data, target), jobs=options.jobs).to_markdown()}")
-
-
-PARTS = {part.__name__: part for part in (chords, ontology, speed, accuracy, classifiers)}
+PARTS = {part.__name__: part for part in (chords, ontology, speed)}
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--part", action="append", choices=PARTS, help="only this part; all by default")
     arguments.add_argument("--tracks", type=int, default=40, help="how many tracks to time")
-    arguments.add_argument("--jobs", type=int, help="workers for accuracy and classifiers")
     options = arguments.parse_args()
     for name in options.part or PARTS:
         PARTS[name](options)

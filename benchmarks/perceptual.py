@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 import linernotes as ln
 from common import parser, print_table
-from harmony import compare_with_defaults, emotify
+from descriptors import beside_defaults, compare, emotify
 from linernotes_plugins.extractors.perceptual import PerceptualRefit
 
 FITS = {}
@@ -59,7 +59,9 @@ def ratings(extractor, data):
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--epochs", type=int, default=PerceptualRefit().epochs)
+    # Workers would not share the fits.
+    arguments.set_defaults(jobs=1)
     options = arguments.parse_args()
     shared = Shared(ratings=options.data / "emotify" / "ratings.csv", epochs=options.epochs)
-    ratings(shared, emotify(options.data, "genre"))
-    compare_with_defaults(shared, options.data, jobs=1)
+    ratings(shared, emotify(options, "genre"))
+    compare(beside_defaults({"perceptual": shared}), options)
