@@ -2,6 +2,7 @@
 
 import io
 import multiprocessing
+import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, InvalidStateError
 from contextlib import suppress
@@ -64,9 +65,9 @@ class ClusterWorkers(Executor):
         task = (packer.buffer.getvalue(), packer.packages, getattr(fn, "timeout", None))
         remote = self.client.submit(_on_worker, *task, pure=False)
         future: Future[T] = Future()
-        held = [remote]
-        future.add_done_callback(lambda _: held.pop().release())
-        remote.add_done_callback(partial(_relay, future))
+        future.add_done_callback(lambda _: remote.release())
+        # Dask's own callbacks run in a thread pool, which prints a traceback for any that is due at exit.
+        threading.Thread(target=_relay, args=(future, remote), daemon=True).start()
         return future
 
 

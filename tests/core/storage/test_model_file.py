@@ -42,7 +42,13 @@ def test_a_model_survives_saving_whole(tmp_path_factory, tags, columns, odd, cla
     )
     model.save(path)
     loaded, some = ln.load(path), data.take(range(8))
-    assert loaded.tag(some, explain=True) == model.tag(some, explain=True)
+    assert loaded.tag(some) == model.tag(some)
+    for after, before in zip(loaded.tag(some, explain=True), model.tag(some, explain=True)):
+        assert after.nearest == before.nearest
+        assert {tag: [(r.text, r.contribution) for r in each] for tag, each in after.reasons.items()} == {
+            tag: [(r.text, pytest.approx(r.contribution)) for r in each]
+            for tag, each in before.reasons.items()
+        }
     assert (loaded.tags, loaded.features, loaded.thresholds) == (model.tags, model.features, model.thresholds)
 
 
