@@ -7,6 +7,7 @@ from linernotes.testing import check_classifier
 from linernotes.testing.samples import sample_table
 from linernotes_plugins.classifiers.auto import Auto, ridge, search
 from linernotes_plugins.classifiers.auto.products import interacting
+from linernotes_plugins.classifiers.auto.views import View
 from linernotes_plugins.classifiers.auto.warp import Warp
 
 CONTEXT = ln.Context()
@@ -121,6 +122,18 @@ def test_landmarks_come_close_to_the_exact_kernel(monkeypatch):
     rough = Auto(tries=("shap",)).fit(train, CONTEXT)
     assert [len(each.members[0].support) for each in (exact, rough)] == [400, 150]
     assert np.abs(exact.predict_proba(new) - rough.predict_proba(new)).mean() < 0.03
+
+
+@pytest.mark.parametrize(("columns", "tolerance"), [(8, 0.005), (1, 0.1)])
+def test_with_every_row_a_landmark_the_solution_is_the_exact_one(columns, tolerance):
+    train = sample_table(rows=300).take(np.arange(400) % 300)
+    train = attrs.evolve(train, x=train.x[:, :columns])
+    view, smoothing = View.of(train.x, np.ones(columns)), ridge.Smoothing(0.25, kinship=0.5)
+    exact, rough = (ridge.Ridge(train, view, True, 0) for _ in range(2))
+    rough.exact = False
+    assert rough.model(smoothing).margins(train.x) == pytest.approx(
+        exact.model(smoothing).margins(train.x), abs=tolerance
+    )
 
 
 def test_the_warp_tames_a_skewed_column_and_keeps_its_order():

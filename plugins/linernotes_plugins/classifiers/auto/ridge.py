@@ -97,17 +97,29 @@ class Ridge:
         )
 
     def _accumulate(self, kinship: float) -> tuple[ln.Array, ln.Array]:
-        """The normal equations. Taking part of its group's mean from each row removes the group effect."""
+        """The normal equations. Taking part of its group's mean from each row removes the group effect.
+
+        The long sums are in float32, over the kernel less its usual level, which a column of ones restores.
+        """
         order, width = np.argsort(self.train.groups, kind="stable"), len(self.support)
-        products, right = np.zeros((width, width)), np.zeros((width, self.targets.shape[1]))
+        view = View(*(part.astype(np.float32) for part in attrs.astuple(self.view)))
+        level, lengths = self.gram.mean(axis=0), view.lengths(self.support)
+        sums = np.zeros((width + 1 + self.targets.shape[1],) * 2)
         for part in blocks(len(order), width // 2):
             rows = order[part]
-            kernel, targets = self.kernel(self.train.x[rows]), self.targets[rows]
+            kernel = nearness(
+                view, (self.train.x[rows] - self.centre).astype(np.float32), self.support, lengths
+            )
+            kernel -= (level - 1).astype(np.float32)
+            block = np.hstack([kernel, np.ones((len(rows), 1)), self.targets[rows]], dtype=np.float32)
             if kinship:
                 _, starts, sizes = np.unique(self.train.groups[rows], return_index=True, return_counts=True)
-                share = ((1 - 1 / np.sqrt(1 + kinship * sizes)) / sizes)[:, None]
-                for block in (kernel, targets):
-                    block -= np.repeat(np.add.reduceat(block, starts) * share, sizes, axis=0)
-            products += kernel.T @ kernel
-            right += kernel.T @ targets
-        return products, right
+                share = ((1 - 1 / np.sqrt(1 + kinship * sizes)) / sizes).astype(np.float32)
+                for members, own in zip(np.split(block, starts[1:]), share):
+                    members -= own * members.sum(axis=0)
+            sums += block.T @ block
+        # This outweighs the rounding, so that the system stays positive definite.
+        sums[np.diag_indices(width + 1)] += 1e-6 * np.linalg.norm(sums[:width, :width])
+        sums[:width] += np.outer(level, sums[width])
+        sums[:, :width] += np.outer(sums[:, width], level)
+        return sums[:width, :width], sums[:width, width + 1 :]

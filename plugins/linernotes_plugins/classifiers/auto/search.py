@@ -113,7 +113,7 @@ class Search:
         return attrs.evolve(Trees.of(grown_trees(surrogate.booster), rows), bias=surrogate.start)
 
     def forest(self, rows: ln.Table) -> Trees:
-        """Its votes serve as scores, which calibration turns into log-odds. Large leaves keep reasons quick."""
+        """Its votes serve as scores, which calibration turns into log-odds. Big leaves explain quickly."""
         settings = RandomForest(trees=100, extra_trees=True, min_leaf=max(2, len(rows) // 200))
         return Trees(**attrs.asdict(settings.fit(rows, self.context)))
 
