@@ -68,5 +68,5 @@ class Measured(ln.Extractor):
         rows = []
         for passage in audio.memo(Passage, lambda: [Passage(part) for part in passages(audio)]):
             rows.append([group.values(passage) for group in self.measures])
-            passage.shrink()
+            passage.scratch.release()
         return np.concatenate([group.over(column) for group, column in zip(self.measures, zip(*rows))])

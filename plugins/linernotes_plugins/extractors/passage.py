@@ -12,14 +12,16 @@ import linernotes as ln
 
 # Nothing above 7.2 kHz is heard: there, sample rates and codecs differ more than music does.
 RATE = 16_000
-WINDOW, HOP = 1024, 256
+WINDOW, HOP = 1024, 320
 FRAME_RATE = RATE / HOP
+SPECTRUM_RATE = FRAME_RATE / 2
 BAND_EDGES = (25, 110, 220, 440, 880, 1760, 3520, 7200)
 HERTZ = np.arange(BAND_EDGES[-1] * WINDOW // RATE, dtype=np.float32) * (RATE / WINDOW)
 PASSAGE_SECONDS = 30
 LEVEL = 0.1
 # The power of white noise 50 dB under the music. Adding it hides dither and the holes that codecs leave.
 NOISE = LEVEL**2 * 1e-5
+BIN_NOISE = NOISE * WINDOW * 3 / 8
 TINY = 1e-12
 
 
@@ -34,6 +36,10 @@ MEL_HERTZ = _MEL_EDGES[1:-1]
 BINS_TO_MELS = np.stack(
     [np.interp(HERTZ, _MEL_EDGES[k : k + 3], (0, 1, 0)) for k in range(len(MEL_HERTZ))], axis=1
 ).astype(np.float32)
+MEL_BLOCKS = [
+    (slice(*np.searchsorted(HERTZ, _MEL_EDGES[[k, k + 17]])), slice(k, k + 16)) for k in range(0, 48, 16)
+]
+MEL_NOISE = BIN_NOISE * BINS_TO_MELS.sum(axis=0)
 BINS_TO_BANDS = boxes(HERTZ, BAND_EDGES)
 MELS_TO_BANDS = boxes(MEL_HERTZ, BAND_EDGES)
 _COSINES = np.cos(np.pi * np.outer(np.arange(48) + 0.5, np.arange(48)) / 48)
@@ -52,7 +58,7 @@ class Passage:
     """Matrices are frames by bins, mel bands or octave bands, at `FRAME_RATE` frames a second."""
 
     def __init__(self, samples: ln.Array) -> None:
-        samples = samples - samples.mean()
+        samples = samples - np.einsum("i->", samples) / len(samples)
         if len(samples) < RATE:
             samples = np.pad(samples, (0, RATE - len(samples)))
         samples *= LEVEL / (np.sqrt(samples @ samples / len(samples)) + 1e-6)
@@ -60,27 +66,35 @@ class Passage:
         # For spectra at other resolutions, which one extractor alone needs.
         self.scratch = ln.Audio(samples, RATE)
 
-    def shrink(self) -> None:
-        """Free the large analyses that the next extractor will not need."""
-        self.scratch.release()
-        vars(self).pop("magnitudes", None)
-
-    def _power(self, frames: slice) -> ln.Array:
-        power = np.square(self.audio.spectrogram(WINDOW, HOP)[frames, : len(HERTZ)])
-        power += NOISE * WINDOW * 3 / 8
-        return power
+    @cached_property
+    def spectrogram(self) -> ln.Array:
+        return self.audio.spectrogram(WINDOW, HOP)[:, : len(HERTZ)]
 
     @cached_property
     def magnitudes(self) -> ln.Array:
-        """Every second frame, which is enough for averages over the full spectrum."""
-        power = self._power(slice(None, None, 2))
+        """Every second frame, `SPECTRUM_RATE` a second, which is enough for the full spectrum."""
+        power = np.square(self.spectrogram[::2])
+        power += BIN_NOISE
         return np.sqrt(power, out=power)
 
     @cached_property
+    def partials(self) -> ln.Array:
+        """The log of `magnitudes` less the mean of nine bins: the partials, whatever the tone colour."""
+        fine = np.log(self.magnitudes)
+        for start in range(0, len(fine), 64):
+            block = fine[start : start + 64]
+            padded = np.hstack([block[:, 4:0:-1], block, block[:, -2:-6:-1]])
+            threes = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
+            block -= (threes[:, :-6] + threes[:, 3:-3] + threes[:, 6:]) / 9
+        return fine
+
+    @cached_property
     def mel_power(self) -> ln.Array:
-        # Small blocks stay in the processor's cache and need no fresh memory from the system.
-        starts = range(0, len(self.audio.spectrogram(WINDOW, HOP)), 128)
-        return np.vstack([self._power(slice(start, start + 128)) @ BINS_TO_MELS for start in starts])
+        power = np.empty((len(self.spectrogram), len(MEL_HERTZ)), np.float32)
+        # A band covers few bins, so most of the whole product would be zeros.
+        for bins, mels in MEL_BLOCKS:
+            power[:, mels] = np.square(self.spectrogram[:, bins]) @ BINS_TO_MELS[bins, mels]
+        return power + MEL_NOISE
 
     @cached_property
     def mel_db(self) -> ln.Array:

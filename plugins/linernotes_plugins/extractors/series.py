@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 import linernotes as ln
 from linernotes_plugins.extractors.passage import FRAME_RATE, TINY, boxes
+
+FOUR_SECONDS = round(4 * FRAME_RATE)
 
 
 def lag(seconds: float, series: ln.Array, rate: float = FRAME_RATE) -> int:
@@ -25,49 +27,74 @@ def windows(series: ln.Array, size: int) -> ln.Array:
     """Half-overlapping windows that cover the series, each less its mean: columns by windows by frames."""
     size = min(size, len(series))
     spare = len(series) - size
-    starts = np.linspace(0, spare, -(-2 * spare // size) + 1).astype(int)
-    cut = np.lib.stride_tricks.sliding_window_view(np.ascontiguousarray(series.T), size, axis=-1)
-    cut = cut[..., starts, :]
-    return cut - cut.mean(axis=-1, keepdims=True)
+    steps = -(-2 * spare // size)
+    columns = np.ascontiguousarray(series.T)
+    cut = np.empty((*columns.shape[:-1], steps + 1, size), columns.dtype)
+    for k in range(steps + 1):
+        start = k * spare // max(steps, 1)
+        cut[..., k, :] = columns[..., start : start + size]
+    cut -= np.einsum("...i->...", cut)[..., None] / size
+    return cut
 
 
-def spread(series: ln.Array, size: int = 256) -> ln.Array:
+def _mean_product(first: ln.Array, second: ln.Array) -> ln.Array:
+    return np.einsum("...i,...i->...", first, second) / first.shape[-1]
+
+
+def spread(series: ln.Array, size: int = FOUR_SECONDS) -> ln.Array:
     """The mean of the windows' standard deviations."""
-    return np.sqrt(np.square(windows(series, size)).mean(axis=-1)).mean(axis=-1)
+    cut = windows(series, size)
+    return np.sqrt(_mean_product(cut, cut)).mean(axis=-1)
 
 
-def skewness(series: ln.Array, size: int = 256) -> ln.Array:
+def skewness(series: ln.Array, size: int = FOUR_SECONDS) -> ln.Array:
     """The mean of the windows' skewness, compressed so that one cut or click cannot decide it."""
     cut = windows(series, size)
-    squares = cut * cut
-    return np.arcsinh((squares * cut).mean(axis=-1) / (squares.mean(axis=-1) + 1e-3) ** 1.5).mean(axis=-1)
+    return np.arcsinh(_mean_product(cut * cut, cut) / (_mean_product(cut, cut) + 1e-3) ** 1.5).mean(axis=-1)
 
 
 def mean_products(first: ln.Array, second: ln.Array) -> ln.Array:
-    return np.einsum("ij,ij->j", first, second) / len(first)
+    return _mean_product(first.T, second.T)
 
 
 def _power(cut: ln.Array, size: int) -> ln.Array:
+    """The squared transform, divided by the square of its size."""
     # NumPy's transform stays in single precision only when it also scales.
-    return np.square(np.abs(np.fft.rfft(cut, size, norm="forward"))) * size
+    magnitudes = np.abs(np.fft.rfft(cut, size, norm="forward"))
+    return np.square(magnitudes, out=magnitudes)
 
 
-def fluctuation(series: ln.Array, edges: Sequence[float], rate: float = FRAME_RATE) -> ln.Array:
+@cache
+def _taper(length: int) -> ln.Array:
+    taper = np.hanning(length + 2)[1:-1]
+    return (taper * FOUR_SECONDS / np.linalg.norm(taper)).astype(np.float32)
+
+
+@cache
+def _ranges(edges: tuple[float, ...], rate: float) -> ln.Array:
+    return boxes(np.fft.rfftfreq(FOUR_SECONDS, 1 / rate), edges)
+
+
+def fluctuation(series: ln.Array, edges: tuple[float, ...], rate: float = FRAME_RATE) -> ln.Array:
     """The modulation spectrum's mean density between edges in Hz: windows by ranges by columns."""
-    size = 256
-    cut = windows(series, size)
-    taper = np.hanning(cut.shape[-1] + 2)[1:-1].astype(np.float32)
-    density = _power(cut * (taper / np.linalg.norm(taper)), size) * size
-    return np.moveaxis(density @ boxes(np.fft.rfftfreq(size, 1 / rate), edges), 0, -1)
+    cut = windows(series, FOUR_SECONDS)
+    cut *= _taper(cut.shape[-1])
+    return (_power(cut, FOUR_SECONDS) @ _ranges(edges, rate)).transpose(1, 2, 0)
 
 
-def autocovariance(series: ln.Array, size: int) -> ln.Array:
-    """For lags of up to half a window: columns by windows by lags. It fades out beyond half a short clip."""
+def autocovariance(series: ln.Array, size: int, mix: ln.Array | None = None) -> ln.Array:
+    """For lags of up to half a window: columns by windows by lags. It fades out beyond half a short clip.
+
+    `mix` is a matrix that averages the columns' results into fewer.
+    """
     cut = windows(series, size)
     length = cut.shape[-1]
     overlap = np.maximum(length - np.arange(size // 2, dtype=np.float32), length / 2)
     padded = size * 3 // 2
-    return np.fft.irfft(_power(cut, padded), padded)[..., : size // 2] * (padded / overlap)
+    power = _power(cut, padded)
+    if mix is not None:
+        power = np.tensordot(mix.T, power, axes=1)
+    return np.fft.irfft(power, padded)[..., : size // 2] * (padded**2 / overlap)
 
 
 def normalised(covariance: ln.Array, floor: float = TINY) -> ln.Array:

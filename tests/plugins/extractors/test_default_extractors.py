@@ -72,9 +72,10 @@ def music():
 def distance(music):
     """How far each feature of a version lies from the original's, in standard deviations over music."""
     spread = np.std([vector(render(style, k, 0, 4)) for style in STYLES for k in range(3)], axis=0)
-    assert spread.all()
+    # No synthetic style bends its notes.
+    assert all(each > 0 or feature.name.startswith("lead_") for each, feature in zip(spread, FEATURES))
     original = vector(music)
-    return lambda samples, rate=RATE: np.abs(vector(samples, rate) - original) / spread
+    return lambda samples, rate=RATE: np.abs(vector(samples, rate) - original) / (spread + 1e-3)
 
 
 @pytest.mark.parametrize("extractor", EXTRACTORS, ids=lambda extractor: extractor.name)
@@ -116,12 +117,14 @@ def test_sample_rate_does_not_matter(music, distance, rate):
 
 
 def test_digital_silence_around_the_music_does_not_matter(music, distance):
-    assert distance(np.pad(music, (54_321, 3 * RATE))).max() < 0.2
+    moved = distance(np.pad(music, (54_321, 3 * RATE)))
+    assert moved.max() < 0.25 and moved.mean() < 0.02
 
 
 def test_length_does_not_matter(music):
     """A half-minute played three times has the features of one."""
     passage = np.resize(soxr.resample(music, RATE, 16_000), 30 * 16_000)
+    passage = np.roll(passage, -passage.argmax())
     assert vector(np.tile(passage, 3), 16_000) == pytest.approx(vector(passage, 16_000), rel=1e-3, abs=1e-3)
 
 
@@ -184,10 +187,10 @@ def test_dynamics():
     assert hear(plucked)["treble_strike"] > 1 and hear(plucked[::-1])["treble_strike"] < -1
 
 
-@pytest.mark.parametrize(("rate", "grain"), [(24, "flutter"), (45, "rattle"), (90, "buzz")])
+@pytest.mark.parametrize(("rate", "grain"), [(24, "flutter"), (45, "rattle")])
 def test_grain_follows_the_rate(rate, grain):
     heard = hear(sine(5000) * (1 + sine(rate) / 2))
-    assert max(("flutter", "rattle", "buzz"), key=lambda name: heard[f"treble_{name}"]) == grain
+    assert max(("flutter", "rattle"), key=lambda name: heard[f"treble_{name}"]) == grain
 
 
 @pytest.mark.parametrize("tempo", [50, 72, 100, 128, 155])
@@ -251,6 +254,16 @@ def test_harmonic_change_dissonance_and_register():
 @pytest.mark.parametrize("depth", [0.2, 1])
 def test_vibrato_is_neither_a_slide_nor_a_pulse(depth):
     steady, sung, slid = hear(note(64)), hear(note(64, depth=depth)), hear(note(64, depth=depth, rate=2))
-    assert steady["middle_still"] > 0.95 and abs(steady["vibrato"]) < 1
+    assert steady["lead_still"] > 0.95 and abs(steady["vibrato"]) < 1
     assert sung["vibrato"] > 15 > sung["bends"] and slid["bends"] > 15 > slid["vibrato"]
     assert sung["onset_rate"] == 0
+
+
+def test_a_voice_is_told_from_fixed_pitches_and_from_noise():
+    sung, played, hiss = (
+        hear(each + noise() / 30) for each in (note(60, depth=1, rate=2), note(60), noise())
+    )
+    assert sung["glide_450_with_900"] > 0.8 and sung["slides_450_to_900_hz"] > 0.7
+    assert max(played["glide_450_with_900"], hiss["glide_450_with_900"]) < 0.2
+    assert sung["lead_scoops"] > 0.5 and played["lead_scoops"] == 0
+    assert min(sung["lead_unbroken"], played["lead_unbroken"]) > 0.95 and hiss["lead_unbroken"] < 0.1

@@ -12,7 +12,7 @@ class Rhythm(Measured):
     """Tempo, pulse, attacks, repetition and motion."""
 
     name = "rhythm"
-    version = "0.4"
+    version = "1"
     measures = (
         pulse.beat,
         pulse.steadiness,

@@ -9,7 +9,7 @@ import numpy as np
 import linernotes as ln
 from linernotes_plugins.extractors.measures import feature, measure, per_band
 from linernotes_plugins.extractors.passage import FRAME_RATE, MELS_TO_BANDS, Passage
-from linernotes_plugins.extractors.series import autocovariance, normalised, spread
+from linernotes_plugins.extractors.series import FOUR_SECONDS, autocovariance, normalised, spread
 
 TEMPOS = np.geomspace(40, 240, 720)
 # Of a tempo, its half and its double, listeners tap the one nearest to about 120.
@@ -89,7 +89,7 @@ def _at(correlation: ln.Array, lags: ln.Array) -> ln.Array:
     typical=True,
 )
 def beat(passage: Passage) -> list[Any]:
-    correlation = normalised(autocovariance(passage.onsets, 512), FAINT_ONSETS).mean(axis=0)
+    correlation = normalised(autocovariance(passage.onsets, 2 * FOUR_SECONDS), FAINT_ONSETS).mean(axis=0)
     periods = 60 * FRAME_RATE / TEMPOS
     # A true beat recurs at its multiples too, which also place it more finely than one frame.
     own, double, bar = (_at(correlation, k * periods) for k in (1, 2, 4))
@@ -137,8 +137,8 @@ def beat(passage: Passage) -> list[Any]:
     ),
 )
 def steadiness(passage: Passage) -> list[Any]:
-    bands = normalised(autocovariance(passage.attacks, 256), FAINT_ATTACKS)
-    whole = normalised(autocovariance(passage.onsets, 256), FAINT_ONSETS)
+    bands = normalised(autocovariance(passage.attacks, FOUR_SECONDS), FAINT_ATTACKS)
+    whole = normalised(autocovariance(passage.onsets, FOUR_SECONDS), FAINT_ONSETS)
 
     def peak(correlation: ln.Array, low: float, high: float) -> ln.Array:
         return correlation[..., _frames(low) : _frames(high) + 1].max(axis=-1).mean(axis=-1)
@@ -160,7 +160,7 @@ def steadiness(passage: Passage) -> list[Any]:
 )
 def repetition(passage: Passage) -> list[Any]:
     steps = passage.loudness[2:] - passage.loudness[:-2]
-    covariance = np.tensordot(MELS_TO_BANDS.T, autocovariance(steps, 512), axes=1)
+    covariance = autocovariance(steps, 2 * FOUR_SECONDS, MELS_TO_BANDS)
     return [normalised(covariance, FAINT_ATTACKS)[..., _frames(0.25) :].max(axis=-1).mean(axis=-1)]
 
 

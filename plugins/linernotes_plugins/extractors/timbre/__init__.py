@@ -12,7 +12,7 @@ class Timbre(Measured):
     """Tone colour, texture and dynamics."""
 
     name = "timbre"
-    version = "0.4"
+    version = "1"
     measures = (
         colour.balance,
         colour.shape,

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 import linernotes as ln
 from linernotes_plugins.extractors.measures import feature, measure, per_band
-from linernotes_plugins.extractors.passage import BAND_EDGES, HERTZ, MEL_HERTZ, Passage
-from linernotes_plugins.extractors.series import decibels, mean_products, spread
+from linernotes_plugins.extractors.passage import BINS_TO_BANDS, HERTZ, MEL_HERTZ, Passage, boxes
+from linernotes_plugins.extractors.series import FOUR_SECONDS, decibels, mean_products, spread
 
 COEFFICIENTS = 12
 DEEP_EDGES = (25, 55, 85)
-
-
-def _share(passage: Passage, *scales: tuple[int, ...]) -> list[ln.Array]:
-    power = mean_products(passage.magnitudes, passage.magnitudes)
-    ranges = [(low <= HERTZ) & (high > HERTZ) for edges in scales for low, high in pairwise(edges)]
-    return [decibels(power[inside].sum() / power.sum()) for inside in ranges]
+_OCTAVES = np.log2(np.maximum(HERTZ, 25) / 440)
+MOMENTS = np.vander(_OCTAVES, 3, increasing=True).astype(np.float32)
+SUMS = np.hstack([BINS_TO_BANDS, boxes(HERTZ, DEEP_EDGES)]) > 0
 
 
 @measure(
@@ -49,7 +45,8 @@ def _share(passage: Passage, *scales: tuple[int, ...]) -> list[ln.Array]:
     ),
 )
 def balance(passage: Passage) -> list[Any]:
-    return _share(passage, BAND_EDGES, DEEP_EDGES)
+    power = mean_products(passage.magnitudes, passage.magnitudes)
+    return [decibels(power @ SUMS / power.sum())]
 
 
 @measure(
@@ -99,35 +96,39 @@ def balance(passage: Passage) -> list[Any]:
     ),
     feature(
         "brightness change",
-        "How far brightness moves in 30 ms (log)",
+        "How far brightness moves in 40 ms (log)",
         "fast changes of tone colour",
         "flickering brightness",
         "smooth brightness",
     ),
     feature(
         "width change",
-        "How far the sound's width moves in 30 ms (log)",
+        "How far the sound's width moves in 40 ms (log)",
         "fast changes of tone colour",
         "sound that opens out abruptly",
         "sound that keeps its width from moment to moment",
     ),
     feature(
         "density change",
-        "How far density moves in 30 ms (log)",
+        "How far density moves in 40 ms (log)",
         "fast changes of tone colour",
         "sound that thickens abruptly",
         "sound that keeps its density from moment to moment",
     ),
 )
 def shape(passage: Passage) -> list[Any]:
-    octaves = np.log2(np.maximum(HERTZ, 25) / 440)
-    total, first, second = (passage.magnitudes @ np.vander(octaves, 3, increasing=True).astype(np.float32)).T
+    total, first, second = (passage.magnitudes @ MOMENTS).T
     centre = first / total
     width = np.sqrt(np.maximum(second / total - centre**2, 0))
     power = np.einsum("ij,ij->i", passage.magnitudes, passage.magnitudes)
     frames = np.column_stack([centre, width, np.log(total**2 / power)])
     means, change = frames.mean(axis=0), np.abs(np.diff(frames, axis=0)).mean(axis=0)
-    return [440 * 2 ** means[0], means[1:], np.log(spread(frames, 128) + 0.01), np.log(change + 0.003)]
+    return [
+        440 * 2 ** means[0],
+        means[1:],
+        np.log(spread(frames, FOUR_SECONDS // 2) + 0.01),
+        np.log(change + 0.003),
+    ]
 
 
 def _coefficient(k: int) -> ln.Feature:
@@ -158,24 +159,6 @@ def _coefficient(k: int) -> ln.Feature:
     )
 
 
-@measure(
-    *(_coefficient(k) for k in range(1, COEFFICIENTS + 1)),
-    *(
-        feature(
-            f"mfcc {k} spread",
-            f"How far the {what} of the spectrum varies within a few seconds (cepstral coefficient {k}, log)",
-            "variety of tone colour",
-            f"ever-changing {heard}",
-            f"unchanging {heard}",
-        )
-        for k, (what, heard) in enumerate(
-            [("tilt", "balance of bass and treble"), ("arch", "weight of the midrange")]
-            + [("broad outline", "tone colour")] * 4
-            + [("finer outline", "resonances")] * 6,
-            start=1,
-        )
-    ),
-)
+@measure(*(_coefficient(k) for k in range(1, COEFFICIENTS + 1)))
 def cepstrum(passage: Passage) -> list[Any]:
-    frames = passage.cepstrum[:, 1 : COEFFICIENTS + 1]
-    return [frames.mean(axis=0), np.log(spread(frames) + 0.3)]
+    return [passage.cepstrum[:, 1 : COEFFICIENTS + 1].mean(axis=0)]

@@ -6,11 +6,17 @@ from typing import Any
 
 import numpy as np
 
+import linernotes as ln
 from linernotes_plugins.extractors.measures import BAND_NAMES, feature, measure, per_band
 from linernotes_plugins.extractors.passage import LEVEL, RATE, Passage
 from linernotes_plugins.extractors.series import decibels, pooled, skewness, spread, windows
 
 PAIRS = (*((k, k + 1) for k in range(6)), (0, 3), (0, 6), (2, 4), (3, 6), (4, 6))
+
+
+def _percentiles(cut: ln.Array, *ranks: int) -> ln.Array:
+    """The mean of the windows' percentiles."""
+    return np.interp(ranks, np.linspace(0, 100, cut.shape[1]), np.sort(cut).mean(axis=0))
 
 
 @measure(
@@ -88,14 +94,20 @@ def loudness(passage: Passage) -> list[Any]:
     samples, size = passage.audio.samples, RATE // 40
     frames = samples[: len(samples) // size * size].reshape(-1, size)
     power = np.einsum("ij,ij->i", frames, frames) / (size * LEVEL**2)
-    level, peaks = decibels(power, 1e-4), decibels(np.square(np.abs(frames).max(axis=1) / LEVEL), 1e-4)
+    level, peaks = (
+        decibels(power, 1e-4),
+        decibels(
+            np.square(np.maximum.reduceat(np.abs(frames).ravel(), np.arange(0, frames.size, size)) / LEVEL),
+            1e-4,
+        ),
+    )
     # Against the average of the few seconds around, so that a longer clip has no wider a range.
     near = windows(level, 160)
     near -= decibels(np.mean(10 ** (near / 10), axis=-1, keepdims=True))
     tops = near + windows(peaks - level, 160) + (peaks - level).mean()
     return [
-        np.percentile(near, [5, 50, 95], axis=-1).mean(axis=-1),
-        np.percentile(tops, 98, axis=-1).mean(),
+        _percentiles(near, 5, 50, 95),
+        _percentiles(tops, 98),
         (peaks - level).mean(),
         spread(peaks - level, 160),
         np.log(spread(decibels(pooled(power, 16), 1e-4), 10) + 0.1),
@@ -121,7 +133,7 @@ def loudness(passage: Passage) -> list[Any]:
     ),
     *per_band(
         "{band} strike",
-        "How much faster {where} rises than it falls, over 30 ms",
+        "How much faster {where} rises than it falls, over 40 ms",
         "sharpness of attacks",
         "struck or plucked sounds in the {band}",
         "sounds that rise as gently as they fall in the {band}",

@@ -10,22 +10,23 @@ from linernotes_plugins.extractors.measures import BANDS, measure, per_band
 from linernotes_plugins.extractors.passage import (
     BAND_EDGES,
     BINS_TO_BANDS,
-    FRAME_RATE,
     NOISE,
     RATE,
+    SPECTRUM_RATE,
     Passage,
     boxes,
 )
 from linernotes_plugins.extractors.series import decibels, fluctuation, lag, mean_products, skewness
 
-HOLDS = {"30 ms": 0.032, "130 ms": 0.13, "1 s": 1.0}
+HOLDS = {"120 ms": 0.12, "1 s": 1.0}
 HOLD_PHRASES = {
-    "30 ms": ("steady tones in the {band}", "noisy or unsteady sound in the {band}"),
-    "130 ms": ("held notes in the {band}", "short or wavering sounds in the {band}"),
+    "120 ms": ("held notes in the {band}", "short or wavering sounds in the {band}"),
     "1 s": ("long or returning notes in the {band}", "no lasting notes in the {band}"),
 }
-GRAIN_EDGES = (16, 32, 64, 125)
-GRAINS = {"flutter": "16 to 32", "rattle": "32 to 64", "buzz": "64 to 125"}
+GRAIN_WINDOW = 128
+GRAIN_BANDS = boxes(np.fft.rfftfreq(GRAIN_WINDOW, 1 / RATE), BAND_EDGES[3:])
+GRAIN_EDGES = (16, 32, 63)
+GRAINS = {"flutter": "16 to 32", "rattle": "32 to 63"}
 
 
 @measure(
@@ -49,15 +50,9 @@ GRAINS = {"flutter": "16 to 32", "rattle": "32 to 64", "buzz": "64 to 125"}
     ),
 )
 def partials(passage: Passage) -> list[Any]:
-    fine = np.log(passage.magnitudes)
-    for start in range(0, len(fine), 64):
-        # What is left after taking off the mean of nine bins is the partials, whatever the tone colour.
-        block = fine[start : start + 64]
-        padded = np.hstack([block[:, 4:0:-1], block, block[:, -2:-6:-1]])
-        threes = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
-        block -= (threes[:, :-6] + threes[:, 3:-3] + threes[:, 6:]) / 9
+    fine = passage.partials
     variance = mean_products(fine, fine) @ BINS_TO_BANDS + 0.003
-    lags = [lag(seconds, fine, FRAME_RATE / 2) for seconds in HOLDS.values()]
+    lags = [lag(seconds, fine, SPECTRUM_RATE) for seconds in HOLDS.values()]
     holds = [mean_products(fine[k:], fine[:-k]) @ BINS_TO_BANDS / variance for k in lags]
     return [np.sqrt(variance) * 20 / np.log(10), holds]
 
@@ -119,10 +114,9 @@ def percussion(passage: Passage) -> list[Any]:
     ),
 )
 def grain(passage: Passage) -> list[Any]:
-    window, hop = 128, 64
-    power = passage.scratch.power(window, hop) @ boxes(passage.scratch.frequencies(window), BAND_EDGES[3:])
-    level = decibels(power, NOISE * window * 3 / 8)
+    power = passage.scratch.power(GRAIN_WINDOW, GRAIN_WINDOW) @ GRAIN_BANDS
+    level = decibels(power, NOISE * GRAIN_WINDOW * 3 / 8)
     return [
-        decibels(fluctuation(level, GRAIN_EDGES, RATE / hop), 1e-2).mean(axis=0),
-        skewness(level[2:] - level[:-2], 512),
+        decibels(fluctuation(level, GRAIN_EDGES, RATE / GRAIN_WINDOW), 1e-2).mean(axis=0),
+        skewness(np.diff(level, axis=0)),
     ]

@@ -4,15 +4,15 @@ import attrs
 
 import linernotes as ln
 from linernotes_plugins.extractors.measures import Measured
-from linernotes_plugins.extractors.tonality import chords, pitch
+from linernotes_plugins.extractors.tonality import chords, melody, pitch
 
 
 @attrs.frozen(kw_only=True)
 class Tonality(Measured):
-    """Key, chords, harmonic change, register, intonation and vibrato."""
+    """Key, chords, harmonic change, register, intonation, melody and vibrato."""
 
     name = "tonality"
-    version = "0.4"
+    version = "1"
     measures = (
         chords.key,
         chords.chords,
@@ -20,7 +20,8 @@ class Tonality(Measured):
         chords.change,
         pitch.register,
         pitch.dissonance,
-        pitch.inflection,
+        melody.glides,
+        melody.line,
     )
 
 

@@ -25,6 +25,8 @@ PROFILES = np.array(
 )
 # A note's third and fifth harmonics sound its fifth and its major third.
 KEYS = transpositions(PROFILES + 0.3 * np.roll(PROFILES, 7, axis=1) + 0.1 * np.roll(PROFILES, 4, axis=1))
+# Row k holds each pitch class raised by k semitones.
+RAISED = np.add.outer(np.arange(12), np.arange(12)) % 12
 DEGREES = {
     "tonic": "tonal centre", "flat second": "chromatic notes", "second": "scale notes",
     "minor third": "major or minor", "major third": "major or minor", "fourth": "scale notes",
@@ -65,7 +67,7 @@ QUALITIES = (
     ("whole-tone", "one whole-tone scale", "focus of pitch"),
 )
 WAVES = np.exp(-2j * np.pi * np.outer(np.arange(12), np.arange(1, 7)) / 12).astype(np.complex64)
-CHANGE_SECONDS = {"120 ms": 0.12, "250 ms": 0.25, "500 ms": 0.5, "1 s": 1, "2 s": 2}
+CHANGE_SECONDS = {"160 ms": 0.16, "320 ms": 0.32, "640 ms": 0.64, "1 s": 1, "2 s": 2}
 
 
 @measure(
@@ -100,7 +102,7 @@ def key(passage: Passage) -> list[Any]:
     major, minor = fits.max(axis=1)
     # Two keys that fit almost equally share the vote, so that a tiny change cannot swap them.
     votes = np.exp(30 * (fits - fits.max())).sum(axis=0)
-    degrees = votes @ profile[np.add.outer(np.arange(12), np.arange(12)) % 12] / votes.sum()
+    degrees = votes @ profile[RAISED] / votes.sum()
     return [max(major, minor), major - minor, degrees]
 
 
@@ -156,9 +158,9 @@ def key(passage: Passage) -> list[Any]:
 )
 def chords(passage: Passage) -> list[Any]:
     chroma = pitch_classes(passage)
-    fits = (standardised(pooled(chroma, 4)) @ TEMPLATES).max(axis=2)
-    above = [np.roll(chroma, -step, axis=1) for step in range(12)]
-    triples = np.array([np.vdot(chroma * above[a], above[b]) for (a, b), _ in TRICHORDS.values()])
+    fits = (standardised(pooled(chroma, 2)) @ TEMPLATES).max(axis=2)
+    above = chroma.T[RAISED]
+    triples = np.array([np.vdot(above[0] * above[a], above[b]) for (a, b), _ in TRICHORDS.values()])
     triples = np.log(triples / len(chroma) + 1e-4)
     lead = fits[0] - fits[1]
     return [
@@ -219,7 +221,7 @@ def qualities(passage: Passage) -> list[Any]:
     chroma = pitch_classes(passage)
     ranked = np.sort(chroma, axis=1).mean(axis=0)
     return [
-        [np.abs(pooled(chroma, size) @ WAVES).mean(axis=0) for size in (1, 12)],
+        [np.abs(pooled(chroma, size) @ WAVES).mean(axis=0) for size in (1, 5)],
         ranked[:-4:-1],
         ranked[:6].sum(),
     ]
@@ -254,4 +256,4 @@ def change(passage: Passage) -> list[Any]:
     unit = chroma / (np.linalg.norm(chroma, axis=1, keepdims=True) + 0.01)
     lags = [lag(seconds, unit, NOTE_RATE) for seconds in CHANGE_SECONDS.values()]
     distances = [np.square(unit[k:] - unit[:-k]).sum(axis=1) / 2 for k in lags]
-    return [[each.mean() for each in distances], [spread(each, 48) for each in distances]]
+    return [[each.mean() for each in distances], [spread(each, 20) for each in distances]]

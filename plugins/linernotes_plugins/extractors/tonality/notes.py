@@ -7,7 +7,7 @@ import numpy as np
 import linernotes as ln
 from linernotes_plugins.extractors.passage import RATE, TINY, Passage
 
-WINDOW, HOP = 4096, 1024
+WINDOW, HOP = 4096, 2560
 NOTE_RATE = RATE / HOP
 
 

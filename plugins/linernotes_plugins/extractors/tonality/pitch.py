@@ -1,4 +1,4 @@
-"""Register, intonation, dissonance, and how pitches bend."""
+"""Register, intonation and dissonance."""
 
 from __future__ import annotations
 
@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 import linernotes as ln
-from linernotes_plugins.extractors import passage as short
 from linernotes_plugins.extractors.measures import feature, measure, per_band
 from linernotes_plugins.extractors.passage import TINY, Passage
-from linernotes_plugins.extractors.series import decibels, fluctuation
+from linernotes_plugins.extractors.series import decibels
 from linernotes_plugins.extractors.tonality.notes import HOP, WINDOW
 
 OCTAVE_EDGES = (48, 60, 72, 84, 96)
@@ -31,8 +30,6 @@ VOICES = (
     {"band": "upper", "where": "from C5 to E6"},
     {"band": "top", "where": "above E6"},
 )
-# Semitones that a partial moves from one frame to the next: still, drifting, bending; beyond, it is lost.
-STEP_EDGES = (0.01, 0.04, 0.12, 0.5)
 
 
 def _ranges(values: ln.Array, edges: tuple[float, ...]) -> ln.Array:
@@ -126,75 +123,3 @@ def dissonance(passage: Passage) -> list[Any]:
         clash[:-k] += weights[k:] * weights[:-k] * (np.exp(-3.5 * gap) - np.exp(-5.75 * gap))
     power = np.bincount(voices, weights * weights, 4)
     return [decibels(np.bincount(voices, clash, 4) / (power + 1e-4 * power.sum() + TINY), 1e-3)[1:]]
-
-
-@measure(
-    *per_band(
-        "{band} still",
-        "Share of the partials {where} that hold their pitch exactly",
-        "steadiness of pitch",
-        "fixed, keyboard-like pitches in the {band} register",
-        "few fixed pitches in the {band} register",
-        bands=VOICES,
-    ),
-    *per_band(
-        "{band} drifting",
-        "Share of the partials {where} whose pitch moves very slightly",
-        "steadiness of pitch",
-        "nearly steady pitches in the {band} register",
-        "few nearly steady pitches in the {band} register",
-        bands=VOICES,
-    ),
-    *per_band(
-        "{band} wavering",
-        "Share of the partials {where} whose pitch wavers",
-        "inflection of pitch",
-        "wavering pitches in the {band} register",
-        "few wavering pitches in the {band} register",
-        bands=VOICES,
-    ),
-    *per_band(
-        "{band} sliding",
-        "Share of the partials {where} whose pitch moves quickly",
-        "inflection of pitch",
-        "sliding or unsteady pitches in the {band} register",
-        "few sliding pitches in the {band} register",
-        bands=VOICES,
-    ),
-    feature(
-        "bends",
-        "How much the partials bend together, 1 to 4 times a second",
-        "inflection of pitch",
-        "voice-like slides and bends",
-        "no slides or bends",
-        "dB",
-    ),
-    feature(
-        "vibrato",
-        "How much the partials waver together, 4 to 8 times a second",
-        "vibrato",
-        "vibrato, as of a voice or strings",
-        "no vibrato",
-        "dB",
-    ),
-)
-def inflection(passage: Passage) -> list[Any]:
-    frames, pitches, weights, _ = passage.audio.peaks(short.WINDOW, short.HOP)
-    count = len(passage.audio.spectrogram(short.WINDOW, short.HOP))
-    voiced = np.flatnonzero(pitches >= VOICE_EDGES[0])
-    frames, pitches, weights = frames[voiced], pitches[voiced], weights[voiced].astype(float)
-    # The peaks come sorted by frame and then by pitch, so one search finds each one's nearest successor.
-    places = frames * 200.0 + pitches
-    others = np.concatenate([[-1e9], places - 200, [1e9]])
-    after = np.searchsorted(others, places)
-    up, down = others[after] - places, others[after - 1] - places
-    steps = np.where(up < -down, up, down)
-    voices, kinds = _ranges(pitches, VOICE_EDGES[1:]), _ranges(np.abs(steps), STEP_EDGES)
-    table = np.bincount(kinds * 3 + voices, weights, 15).reshape(5, 3)
-    shares = table[:4] / (table.sum(axis=0) + 1e-3 * table.sum() + TINY)
-    followed = weights * (np.abs(steps) < 1)
-    heard = np.bincount(frames, weights, count)
-    glide = np.bincount(frames, followed * steps, count) / (heard + 0.1 * heard.mean() + TINY)
-    slow, vibrato, jitter = decibels(fluctuation(glide[:, None], (1, 4, 8, 20)).mean(axis=0), 1e-4)
-    # Noise moves the partials at every rate alike.
-    return [np.sqrt(shares), slow - jitter, vibrato - jitter]
