@@ -14,5 +14,5 @@ PUBLISHED = {
 def linernotes_register(registry: ln.Registry) -> None:
     for population in (100, 500):
         search = {"fitness": "refit", "features": 5, "population": population, "generations": 50}
-        summary = f"Composite features as published: XGBoost is refitted for each of {population} trees a generation"
+        summary = f"Composite features as published: {population} trees a generation, an XGBoost fit for each"
         registry.add(ln.Preset(f"composite-paper-{population}", summary, PUBLISHED | {"gp": search}))

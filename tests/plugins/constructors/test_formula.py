@@ -2,13 +2,13 @@ import json
 
 import numpy as np
 import pytest
-from made_up import table, write_table
 
 import linernotes as ln
 from linernotes.testing import check_constructor
 from linernotes.testing.samples import sample_table
 from linernotes_plugins.constructors.composites import Composites
 from linernotes_plugins.constructors.formula import Formula
+from made_up import table, write_table
 
 
 def fitted(data, expressions):

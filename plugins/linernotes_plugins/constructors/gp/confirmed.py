@@ -28,6 +28,10 @@ MIN_TRACKS = 30
 # Finalists that correlate more than this would only be one finalist tried twice.
 ALIKE = 0.8
 CONSIDERED = 60
+# Trees take a column up early, while they still err: their errors are taken this far back towards a guess.
+TEMPER = 0.3
+# The further standard errors with which one finalist stays, whatever became of the others.
+ALONE = 1.0
 # The share of the features that may be logarithms.
 LOGARITHMS = 0.75
 
@@ -64,7 +68,7 @@ def search(settings: GP, train: ln.Table, context: ln.Context) -> Search:
                 if saved.sum() > 0:
                     added = [*added, Added(composite, len(runs), *judge.scores(current, trial))]
                     current = trial
-                    if evidence(savings) >= settings.evidence:
+                    if max(evidence(savings), evidence(saved) - ALONE) >= settings.evidence:
                         current = judge.completed(current)
                         kept, savings, waited = (added, current), credit, 0
                     break
@@ -101,7 +105,7 @@ def _scorer(
 ) -> Gradients:
     table, proba = trial.table.take(fold[0]), trial.proba[fold[0]]
     if kind == "trees":
-        return Splits(table, proba, added)
+        return Splits(table, proba + TEMPER * (table.y.mean(axis=0) - proba), added)
     return Slopes(table, proba, added, kind in ("kernel", "neural"), random)
 
 

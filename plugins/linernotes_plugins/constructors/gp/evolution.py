@@ -120,7 +120,7 @@ class Evolution:
 
     @contextmanager
     def _own_random(self) -> Iterator[None]:
-        """DEAP draws from the global generator, so lend it this search's state and then put the caller's back."""
+        """DEAP draws from the global generator: lend it this search's state, then put the caller's back."""
         with _random_lock:
             callers = random.getstate()
             random.setstate(self.state)

@@ -33,7 +33,7 @@ class Gradients(Scorer):
     """`table` holds the searched rows, with the formulas added so far (`added`) as its last columns."""
 
     def __init__(self, table: ln.Table, proba: ln.Array, added: Sequence[Tree]) -> None:
-        self.rows, self.added = len(table), added
+        self.rows, self.y, self.added = len(table), table.y, added
         base = table.x.shape[1] - len(added)
         self.columns: Mapping[str, ln.Array] = dict(zip(table.names[:base], table.x.T.copy()))
         self.residual = (table.y - proba).astype(np.float32)

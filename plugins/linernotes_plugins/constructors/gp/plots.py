@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 Analysis = Mapping[str, Any]
 SHOWN_FEATURES, SHOWN_OPERATORS, LABEL_LENGTH = 14, 16, 32
 NOTE = (
-    "A name stands for the scaled feature. Every score in this section took part in choosing the formulas, so "
-    "it flatters them: the evaluation says what they are worth on unseen music."
+    "A name stands for the scaled feature. Every score in this section took part in choosing the formulas, "
+    "so it flatters them: the evaluation says what they are worth on unseen music."
 )
 
 

@@ -1,21 +1,31 @@
 """Promising small trees for a run to start from.
 
 A pure interaction gives evolution no slope to climb: neither column is of any use alone. Matrix products
-try every pair of columns against the errors at once.
+try every pair of columns at once, against the errors and against the labels. The labels still show an
+interaction that the classifier has half learned.
 """
 
 from __future__ import annotations
 
-from itertools import chain, permutations
+from collections.abc import Mapping, Sequence
+from itertools import chain, combinations, permutations
 
 import numpy as np
+
+import linernotes as ln
 
 from ..expressions.trees import Tree
 from .gradients import Gradients
 from .logarithms import lifted
 
-SINGLES, PAIRS = 24, 24
+# The columns and pairs taken by their squares and products against the errors, and against the labels.
+BY_ERRORS, BY_LABELS = 20, 4
+# The columns that tell the labels best alone, which are paired with each other.
+LEADERS = 4
+CONDITIONS = 8
 SCREENED_COLUMNS, SCREENED_ROWS, SCREENED_TAGS = 1_000, 2_000, 10
+
+Pair = tuple[str, str]
 
 
 def seeds(scorer: Gradients, random: np.random.Generator) -> list[Tree]:
@@ -26,19 +36,34 @@ def seeds(scorer: Gradients, random: np.random.Generator) -> list[Tree]:
     rows = np.sort(random.permutation(scorer.rows)[:SCREENED_ROWS])
     x = np.stack([scorer.columns[name][rows] for name in names], axis=1)
     x = np.clip((x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-6), -3, 3)
-    errors = scorer.residual[rows] - scorer.residual[rows].mean(axis=0)
-    errors /= np.sqrt(scorer.weight[rows].sum(axis=0) + 1)
-    if errors.shape[1] > SCREENED_TAGS:
-        errors = errors @ np.linalg.svd(errors, full_matrices=False)[2][:SCREENED_TAGS].T
-    squares = np.square(x)
-    strength = sum(np.square((x * error[:, None]).T @ x) for error in errors.T)
-    strength /= (squares * np.square(errors).sum(axis=1, keepdims=True)).T @ squares + 1e-9
-    singles = [names[j] for j in np.argsort(-np.diag(strength), kind="stable")[:SINGLES]]
-    first, second = np.triu_indices(len(names), 1)
-    order = np.argsort(-strength[first, second])[:PAIRS]
-    pairs = [(names[first[k]], names[second[k]]) for k in order]
+    errors, labels = _main_parts(scorer.residual[rows]), _main_parts(scorer.y[rows].astype(np.float32))
+    singles, pairs = _screened(x, errors, names, BY_ERRORS)
+    more, telling = _screened(x, labels, names, BY_LABELS)
+    leaders = [names[j] for j in np.argsort(-np.square(labels.T @ x).sum(axis=0), kind="stable")[:LEADERS]]
+    return _trees(singles + more, [*telling, *pairs, *combinations(leaders, 2)], scorer.columns)
 
-    positive = {name: lifted(name, scorer.columns[name]) for name in {*singles, *chain(*pairs)}}
+
+def _main_parts(targets: ln.Array) -> ln.Array:
+    targets = targets - targets.mean(axis=0)
+    targets /= np.sqrt(np.square(targets).sum(axis=0) + 1)
+    if targets.shape[1] <= SCREENED_TAGS:
+        return targets
+    return targets @ np.linalg.svd(targets, full_matrices=False)[2][:SCREENED_TAGS].T
+
+
+def _screened(x: ln.Array, targets: ln.Array, names: list[str], count: int) -> tuple[list[str], list[Pair]]:
+    """The columns whose squares, and the pairs whose products, follow the targets most closely."""
+    squares = np.square(x)
+    strength = sum(np.square((x * target[:, None]).T @ x) for target in targets.T)
+    strength /= (squares * np.square(targets).sum(axis=1, keepdims=True)).T @ squares + 1e-9
+    singles = [names[j] for j in np.argsort(-np.diag(strength), kind="stable")[:count]]
+    first, second = np.triu_indices(len(names), 1)
+    order = np.argsort(-strength[first, second])[:count]
+    return singles, [(names[first[k]], names[second[k]]) for k in order]
+
+
+def _trees(singles: Sequence[str], pairs: Sequence[Pair], columns: Mapping[str, ln.Array]) -> list[Tree]:
+    positive = {name: lifted(name, columns[name]) for name in {*singles, *chain(*pairs)}}
     trees: list[Tree] = []
     for a in singles:
         trees += [(name, a) for name in ("square", "abs", "tanh", "relu", "cos")] + [("log", positive[a])]
@@ -47,10 +72,7 @@ def seeds(scorer: Gradients, random: np.random.Generator) -> list[Tree]:
         trees += [("abs", (name, a, b)) for name in ("add", "sub")]
     both_ways = [ordered for pair in pairs for ordered in permutations(pair)]
     for a, b in both_ways:
-        trees += [
-            ("div", a, b),
-            ("div", a, positive[b]),
-            ("div", positive[a], positive[b]),
-            ("if", a, b, 0.0),
-        ]
-    return trees + [("if", a, b, c) for (a, b), (same, c) in permutations(both_ways[:16], 2) if a == same]
+        trees += [("div", a, b), ("div", a, positive[b]), ("div", positive[a], positive[b])]
+        trees.append(("if", a, b, 0.0))
+    tests = both_ways[: 2 * (BY_LABELS + CONDITIONS)]
+    return trees + [("if", a, b, c) for (a, b), (same, c) in permutations(tests, 2) if a == same]

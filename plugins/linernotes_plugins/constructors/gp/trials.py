@@ -15,6 +15,7 @@ from .gradients import bounds
 from .outcome import extended, next_name
 
 Fold = tuple[ln.Array, ln.Array]
+TRUST = np.geomspace(0.25, 1, 10)
 
 
 @attrs.frozen(eq=False)
@@ -51,14 +52,26 @@ class Judge:
 
     def savings(self, before: Trial, after: Trial) -> ln.Array:
         """The fall in log loss for each unit, over the rows that both were tried on."""
-        y, task = before.table.y, before.table.task
-        saved = ln.log_loss(y, before.proba, task) - ln.log_loss(y, after.proba, task)
-        return np.bincount(self.units, np.nan_to_num(saved))
+        rows = ~np.isnan(after.proba[:, 0])
+        y, task = before.table.y[rows], before.table.task
+        saved = _calibrated_loss(y, before.proba[rows], task) - _calibrated_loss(y, after.proba[rows], task)
+        return np.bincount(self.units[rows], saved, self.units.max() + 1)
 
     def scores(self, before: Trial, after: Trial) -> list[ln.Score]:
         rows = np.flatnonzero(~np.isnan(after.proba[:, 0]))
         labels = ln.Rows(**before.table.labels()).take(rows)
         return [self.context.measure(labels, each.proba[rows]) for each in (before, after)]
+
+
+def _calibrated_loss(y: ln.Array, proba: ln.Array, task: ln.Task) -> ln.Array:
+    """Each row's log loss once overconfidence is taken off.
+
+    A column that sorts the rows better also makes boosted trees surer, which can raise their plain loss.
+    """
+    margins = ln.log_odds(proba, task)
+    usual = margins.mean(axis=0)
+    losses = (ln.log_loss(y, ln.probabilities(usual + t * (margins - usual), task), task) for t in TRUST)
+    return min(losses, key=np.sum)
 
 
 def evidence(savings: ln.Array) -> float:
