@@ -59,7 +59,8 @@ def emotify(data, seed, jobs):
         found = ln.audit(ln.Dataset.load(Path(folder) / "labels.csv"), seed=seed, jobs=jobs)
     sets = [set(each["tracks"]) for each in found.duplicates]
     hits = [any({copy, original} <= tracks for tracks in sets) for copy, original in added.items()]
-    others = [sorted(Path(p).name for p in tracks) for tracks in sets if len(tracks - added.keys()) > 1]
+    own = (sorted("/".join(Path(p).parts[-2:]) for p in tracks - added.keys()) for tracks in sets)
+    others = "; ".join(" = ".join(tracks) for tracks in own if len(tracks) > 1)
     ranked = [each["track"] for each in found.mislabels]
     top = len(swapped.intersection(ranked[: found.tracks // 10]))
     listed = f"{len(swapped.intersection(ranked))} among {len(ranked)}"

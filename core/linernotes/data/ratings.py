@@ -53,7 +53,7 @@ class Ratings:
         names = cells(frame[located])
         paths = list(map(Resolver(os.fspath(audio or Path(source).parent)), names))
         note = logging.getLogger("linernotes").warning
-        groups, grouping = choose_groups(group, {c: cells(frame[c]) for c in about}, paths, True, note, True)
+        groups, grouping = choose_groups(group, {c: cells(frame[c]) for c in about}, paths, note, True)
         return cls(
             names=tuple(names),
             paths=tuple(paths),

@@ -33,7 +33,8 @@ def read_table(path: str | Path, *, text: Collection[str] = (), encoding: str | 
             raise LinernotesError("there is no such file")
         _check_size(path.stat().st_size, limits.MAX_TABLE_BYTES, "bytes")
         reader = {".parquet": _parquet, ".xlsx": _sheet, ".xlsm": _sheet}.get(path.suffix.lower())
-        frame = reader(path, named) if reader else _delimited(path, named, encoding)
+        # Made absolute, a name cannot be taken for an address.
+        frame = reader(path.absolute(), named) if reader else _delimited(path, named, encoding)
         if twice := [name for name, count in Counter(frame.columns).items() if count > 1]:
             raise LinernotesError(f"more than one column is called {some(twice)}")
     except UnicodeError as error:

@@ -188,3 +188,10 @@ def test_a_table_without_paths_joins_by_its_track_ids(tmp_path):
     (tmp_path / "labels.tsv").write_text("TRACK_ID\tPATH\tTAGS\nt2\t2.mp3\ta\tb\nt1\t1.mp3\tb\n")
     data = ln.Dataset.load(tmp_path / "features.csv", labels=tmp_path / "labels.tsv")
     assert data.y.tolist() == [[0, 1], [1, 1]]
+
+
+def test_a_table_whose_name_looks_like_an_address_is_a_local_file(frame, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame.to_parquet(tmp_path / "file:a.parquet")
+    frame.to_excel(tmp_path / "file:a.xlsx", index=False)
+    assert [len(ln.Dataset.load(f"file:a.{suffix}")) for suffix in ("parquet", "xlsx")] == [40, 40]
