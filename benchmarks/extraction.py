@@ -64,11 +64,13 @@ def peak_megabytes(*paths):
 def memory_rows(files):
     yield f"{len(files)} clips of 30 s", peak_megabytes(*files)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "long.wav"
         # Six minutes is the most that is analysed; a longer file is thinned out as it is read.
-        for minutes in (6, 24):
-            write_long(path, files, minutes)
-            yield f"{minutes} minutes, 48 kHz stereo, three times", peak_megabytes(path, path, path)
+        path = Path(folder) / "long.wav"
+        write_long(path, files, 6)
+        yield "6 minutes of 48 kHz stereo WAV, three times", peak_megabytes(path, path, path)
+        path = path.with_suffix(".mp3")
+        path.write_bytes(b"".join(files[k % len(files)].read_bytes() for k in range(360)))
+        yield "3 hours of MP3", peak_megabytes(path)
 
 
 if __name__ == "__main__":

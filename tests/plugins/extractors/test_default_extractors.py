@@ -164,7 +164,7 @@ def test_cepstral_phrases_are_true():
     plain = hear(noise())
     for feature in (each for each in FEATURES if each.name in ("mfcc_3", "mfcc_6", "mfcc_12")):
         high, low = (emphasised(phrase)[feature.name] for phrase in (feature.high, feature.low))
-        assert low + 5 < plain[feature.name] < high - 5
+        assert low + 3 < plain[feature.name] < high - 3
     assert hear(np.fft.irfft(spectrum / (hertz + 100)))["mfcc_1"] > plain["mfcc_1"] + 30
     assert emphasised("900 1200 1500")["mfcc_2"] < plain["mfcc_2"] - 10
 

@@ -18,7 +18,7 @@ RATES = tuple(
     for (low, high), (kind, sound) in zip(
         pairwise(RATE_EDGES),
         (
-            ("slow", "slow swells"),
+            ("slow", "slow, gradual movement"),
             ("slow", "unhurried movement"),
             ("beat-paced", "beat-paced movement"),
             ("beat-paced", "quick, running movement"),
@@ -37,7 +37,7 @@ DETAILS = (
     ("formants", "resonance", "the broad, vowel-like resonances"),
     ("resonances", "resonance", "the narrow resonances"),
     ("notes", "notes", "the notes"),
-    ("partials", "notes", "the single overtones"),
+    ("partials", "notes", "the overtones"),
 )
 DETAIL = boxes(np.arange(48), DETAIL_EDGES)
 

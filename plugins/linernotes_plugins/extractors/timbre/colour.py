@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -131,6 +132,16 @@ def shape(passage: Passage) -> list[Any]:
     ]
 
 
+def _listed(frequencies: Iterable[float]) -> str:
+    *others, last = (f"{float(f'{hertz:.2g}'):g}" for hertz in sorted(frequencies))
+    return f"{', '.join(others)} and {last} Hz"
+
+
+def _ring(frequencies: ln.Array) -> str:
+    """A reason has room for the two that lie nearest the middle of the range."""
+    return f"a tone that rings near {_listed(sorted(frequencies, key=lambda f: abs(np.log(f / 1000)))[:2])}"
+
+
 def _coefficient(k: int) -> ln.Feature:
     """Coefficient k lays k half waves of a cosine on the mel bands, and weighs crests against troughs."""
     name = f"mfcc {k}"
@@ -147,16 +158,9 @@ def _coefficient(k: int) -> ln.Feature:
         about = "Bass and treble against the midrange (cepstral coefficient 2)"
         return feature(name, about, "weight of the midrange", "scooped midrange", "forward midrange")
     turns = np.interp(np.arange(k + 1) / k, np.linspace(0, 1, len(MEL_HERTZ)), MEL_HERTZ)
-    places = [f"{float(f'{hertz:.2g}'):g}" for hertz in turns]
-    crests, troughs = (f"{', '.join(each[:-1])} and {each[-1]} Hz" for each in (places[::2], places[1::2]))
-    about = f"Level near {crests} against that near {troughs} (cepstral coefficient {k})"
-    return feature(
-        name,
-        about,
-        "resonances",
-        f"tone coloured by emphasis near {crests}",
-        f"tone coloured by emphasis near {troughs}",
-    )
+    crests, troughs = turns[::2], turns[1::2]
+    about = f"Level near {_listed(crests)} against that near {_listed(troughs)} (cepstral coefficient {k})"
+    return feature(name, about, "resonances", _ring(crests), _ring(troughs))
 
 
 @measure(*(_coefficient(k) for k in range(1, COEFFICIENTS + 1)))

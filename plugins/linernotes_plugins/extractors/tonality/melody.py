@@ -16,7 +16,7 @@ from linernotes_plugins.extractors.series import decibels, fluctuation, mean_pro
 EDGES = (200, 450, 900, 1400, 2200, 3500)
 RANGES = tuple({"band": f"{low} to {high} Hz"} for low, high in pairwise(EDGES))
 PAIRS = (*((k, k + 1) for k in range(4)), *((k, k + 2) for k in range(3)))
-BINS = slice(*np.searchsorted(HERTZ, (EDGES[0], EDGES[-1])) + (-1, 1))
+BINS = slice(np.searchsorted(HERTZ, EDGES[0]) - 1, np.searchsorted(HERTZ, EDGES[-1]) + 1)
 TO_RANGES = boxes(HERTZ[BINS][1:-1], EDGES)
 SEMITONES_A_BIN = 12 / np.log(2) * HERTZ[1] / (HERTZ[BINS][1:-1] @ TO_RANGES)
 # Candidates for the leading pitch, in thirds of a semitone from G2 to B5.

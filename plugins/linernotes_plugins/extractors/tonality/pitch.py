@@ -58,8 +58,8 @@ def _ranges(values: ln.Array, edges: tuple[float, ...]) -> ln.Array:
         "partials",
         "Number of prominent partials at a time (log)",
         "fullness",
-        "many partials at once",
-        "few partials at once",
+        "many notes and overtones at once",
+        "few notes and overtones at once",
     ),
     feature(
         "in tune",
