@@ -50,7 +50,8 @@ def areas(y: Array, proba: Array, weights: Array) -> tuple[Array, Array]:
         share = mass[positive] / hits[-1]
         outranking = (above[0] - above[1] + level[0] - level[1]) / 2
         roc[:, tag] = 1 - (share * outranking).sum(axis=0) / (everything[-1] - hits[-1])
-        precision[:, tag] = (share * level[1] / level[0]).sum(axis=0)
+        # A row that a draw leaves out has no share, and may have no weight above it.
+        precision[:, tag] = (share * level[1] / np.where(share, level[0], 1)).sum(axis=0)
     return roc, precision
 
 
