@@ -22,6 +22,13 @@ def parser(description):
     return result
 
 
+def emotify(data, target):
+    """Emotify's labels. A track with no mood counts as having none."""
+    import linernotes as ln
+
+    return ln.Dataset.load(data / "emotify" / "labels.csv", target=target, keep_untagged=target == "moods")
+
+
 def emotify_files(data, count=None):
     """Evenly spaced tracks of Emotify; all of them by default."""
     files = sorted((data / "emotify" / "audio").rglob("*.mp3"))

@@ -14,8 +14,7 @@ import torch
 
 import deep_plain
 import linernotes as ln
-from common import LINERNOTES, cpu_seconds, emotify_files, parser, print_table, run
-from harmony import emotify
+from common import LINERNOTES, cpu_seconds, emotify, emotify_files, parser, print_table, run
 from linernotes_plugins.extractors.deep.embedding import Wav2Vec2
 from linernotes_plugins.extractors.deep.fusion import Fusion
 from linernotes_plugins.extractors.deep.spectrogram import Cnn14, MobileNet, ResNet50

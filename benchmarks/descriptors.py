@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import linernotes as ln
-from common import cpu_seconds, emotify_files, parser, print_table
+from common import cpu_seconds, emotify, emotify_files, parser, print_table
 from linernotes_plugins.extractors.essentia import DESCRIPTORS, Essentia
 from linernotes_plugins.extractors.essentia.frames import algorithms
 from linernotes_plugins.extractors.librosa import Librosa
@@ -150,14 +150,9 @@ def note_network(options):
     print(f"\nEvery value is the peer's for {equal.sum()} of {len(files)} tracks.")
 
 
-def emotify(options, target):
-    labels = options.data / "emotify" / "labels.csv"
-    return ln.Dataset.load(labels, target=target, keep_untagged=target == "moods")
-
-
 def compare(pipelines, options, targets=("genre", "moods")):
     for target in targets:
-        comparison = ln.compare(pipelines, emotify(options, target), jobs=options.jobs)
+        comparison = ln.compare(pipelines, emotify(options.data, target), jobs=options.jobs)
         print(f"\n{comparison.to_markdown()}", flush=True)
 
 
@@ -179,7 +174,7 @@ def classifiers(options):
 
 
 def analyses(options):
-    data = emotify(options, "genre")
+    data = emotify(options.data, "genre")
     scores = threshold_scores(data, (0, 1, 3, 10, 30), jobs=options.jobs)
     print(scores.comparison.to_markdown(), flush=True)
     use = measure_use(ln.Pipeline("note-network").fit(data, jobs=options.jobs))

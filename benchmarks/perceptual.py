@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import linernotes as ln
-from common import parser, print_table
-from descriptors import beside_defaults, compare, emotify
+from common import emotify, parser, print_table
+from descriptors import beside_defaults, compare
 from linernotes_plugins.extractors.perceptual import PerceptualRefit
 
 FITS = {}
@@ -63,5 +63,5 @@ if __name__ == "__main__":
     arguments.set_defaults(jobs=1)
     options = arguments.parse_args()
     shared = Shared(ratings=options.data / "emotify" / "ratings.csv", epochs=options.epochs)
-    ratings(shared, emotify(options, "genre"))
+    ratings(shared, emotify(options.data, "genre"))
     compare(beside_defaults({"perceptual": shared}), options)
