@@ -61,7 +61,11 @@ def run_trial(
             analyses.append(dict(predictor.inner.analysis) if predictor.inner else {})
         return Trial(settings, Score.mean(scores), analyses=tuple(analyses))
     except Exception as error:
-        return Trial(settings, error=describe(error))
+        return _failed(settings, describe(error))
+
+
+def _failed(settings: Mapping[str, Any], cause: str) -> Trial:
+    return Trial(settings, error=cause)
 
 
 @attrs.frozen
@@ -102,7 +106,7 @@ class Search:
         # Only earlier generations are rivals, so the result does not depend on the number of workers.
         rivals = tuple(analysis for trial in self.trials.values() for analysis in trial.analyses)
         task = partial(run_trial, self.train, self.folds, self.context.replace(rivals=rivals))
-        for trial, key in zip(self.context.runtime.map(task, [fresh[key] for key in todo]), todo):
+        for trial, key in zip(self.context.runtime.map(task, [fresh[k] for k in todo], lost=_failed), todo):
             self.trials[key] = trial
             if time.monotonic() > self.deadline and any(each.score for each in self.trials.values()):
                 self.ended = "the time ran out"

@@ -70,22 +70,38 @@ class Runtime:
         count = min([self.cores, *filter(None, (extractor.max_workers() for extractor in extractors))])
         return local_workers(count), count
 
-    def map(self, function: Callable[[T], R], items: Iterable[T], label: str = "") -> Iterator[R]:
-        """`function` of each item, in order: on the workers, or here when there is nothing to share out."""
+    def map(
+        self,
+        function: Callable[[T], R],
+        items: Iterable[T],
+        label: str = "",
+        lost: Callable[[T, str], R] | None = None,
+    ) -> Iterator[R]:
+        """`function` of each item, in order: on the workers, or here when there is nothing to share out.
+
+        With `lost`, even a lone item goes to a worker, and gives `lost(item, cause)` if that worker dies.
+        """
         todo = list(items)
         with self.bar(label, len(todo)) as advance:
-            if self.scheduler is None and (self.cores == 1 or len(todo) < 2):
+            if self.scheduler is None and (self.cores == 1 or (len(todo) < 2 and not lost)):
                 for item in todo:
                     yield function(item)
                     advance()
                 return
+            from linernotes.workers.local import WorkerLost
+
             executor, _ = self.executor()
             pending = deque(executor.submit(function, item) for item in todo)
             try:
                 for future in pending:
                     future.add_done_callback(lambda _: advance())
-                while pending:
-                    result = pending[0].result()
+                for item in todo:
+                    try:
+                        result = pending[0].result()
+                    except WorkerLost as error:
+                        if lost is None:
+                            raise
+                        result = lost(item, str(error))
                     pending.popleft()
                     yield result
             finally:

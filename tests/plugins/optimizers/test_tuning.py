@@ -15,6 +15,7 @@ import pytest
 import linernotes as ln
 from linernotes.pipeline import tuning
 from linernotes.testing import sample_table
+from linernotes_plugins.optimizers import Genetic
 from made_up import table
 
 NAMES = ["ga", "pso", "es", "random"]
@@ -140,20 +141,28 @@ def test_several_optimizers_start_from_different_points():
     assert len({lean for name in NAMES for lean in leans(model.analysis[name])}) == 24
 
 
-def test_a_generation_runs_on_the_workers_with_the_same_result():
+def searched(classifier, budget, jobs):
     # A worker cannot import a test module.
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
-    pipeline = ln.Pipeline(optimizer={"name": "ga", "budget": 12}, classifier=Dial())
-    one, two = (
-        tuning.search(
-            pipeline.optimizers[0],
-            sample_table(),
-            ln.Context(classifier=Dial(), runtime=ln.Runtime(jobs=jobs)),
-        ).trials
-        for jobs in (1, 2)
-    )
+    context = ln.Context(classifier=classifier, runtime=ln.Runtime(jobs=jobs))
+    return tuning.search(Genetic(budget=budget), sample_table(), context).trials
+
+
+def test_every_trial_runs_on_a_worker_with_the_same_result():
+    one, two = (searched(Dial(), 9, jobs) for jobs in (1, 2))
     assert [(trial.settings, trial.loss) for trial in one] == [(trial.settings, trial.loss) for trial in two]
-    assert {trial.analyses[0]["process"] for trial in two} - {os.getpid()}
+    assert os.getpid() not in {trial.analyses[0]["process"] for trial in two}
+
+
+def test_a_trial_that_ends_its_worker_fails_alone():
+    class Fatal(Dial):
+        def fit(self, train, context):
+            return os._exit(1) if self.lean == 3 else super().fit(train, context)
+
+    trials = searched(Fatal(steps=True), 7, jobs=2)
+    assert {trial.settings["lean"]: "crashed" in trial.error for trial in trials} == {
+        lean: lean == 3 for lean in range(-3, 4)
+    }
 
 
 def test_a_classifier_without_a_search_space_is_left_alone():
