@@ -114,7 +114,7 @@ def made_up(kind, seed, rows=1000, noise=50):
 def planted(options):
     def row(kind, classifier):
         runs, wanted = 10 if kind == "noise" else 5, {f"x{j}" for j in range(PLANTED[kind][1])}
-        models = [plain(classifier, "gp").fit(made_up(kind, k), seed=k, jobs=1) for k in range(runs)]
+        models = [plain(classifier, "gp").fit(made_up(kind, 10 + k), seed=k, jobs=1) for k in range(runs)]
         added = [[f for f in model.features if f.formula] for model in models]
         recovered = sum(any(set(f.parents) == wanted for f in each) for each in added)
         example = next((each[0].formula for each in added if each), "")

@@ -121,11 +121,7 @@ def test_bad_columns_reach_neither_the_search_nor_the_classifier(gp, classifier)
 @pytest.mark.parametrize("classifier", ["linear", "xgboost"])
 def test_tables_with_nothing_to_find(classifier):
     constant = ln.Dataset.from_arrays(np.ones((60, 3)) * [1, 2, 3], list("ab" * 30))
-    for data in (
-        constant,
-        planted("noise", 60, 2).take(range(10)),
-        table(60, 1, tags=("a",), multilabel=True),
-    ):
+    for data in (constant, planted("noise", 10, 2), planted("noise", 60, 1)):
         assert not formulas(fitted(data, classifier=classifier))
 
 

@@ -30,7 +30,7 @@ class GP(ln.Constructor):
     It adds up to `features` formulas, one for each run of `population` trees over `generations`. The
     `fitness` "gradient" estimates a formula's gain from the classifier's out-of-fold errors; a run's best
     `finalists` are then tried with the classifier itself on one of `folds` that the run did not search.
-    Formulas stay once their gain there is `evidence` standard errors, and `patience` failed runs end the
+    A formula stays if its gain there is `evidence` standard errors, and `patience` failed runs end the
     search. The fitness "refit" trains the classifier for every tree and keeps each run's best, as published.
     A run ends early after `stagnation` generations without a better tree, or when the variance of its
     fitness stays under `convergence` for five. `parsimony` is the cost of a node.
@@ -54,7 +54,7 @@ class GP(ln.Constructor):
     convergence: float = attrs.field(default=1e-4, validator=ge(0))
     folds: int = attrs.field(default=3, validator=ge(2))
     finalists: int = attrs.field(default=3, validator=ge(1))
-    evidence: float = attrs.field(default=2.0, validator=ge(0))
+    evidence: float = attrs.field(default=2.5, validator=ge(0))
     patience: int = attrs.field(default=3, validator=ge(1))
 
     @property

@@ -30,10 +30,12 @@ ALIKE = 0.8
 CONSIDERED = 60
 # Trees take a column up early, while they still err: their errors are taken this far back towards a guess.
 TEMPER = 0.3
-# The further standard errors with which one finalist stays, whatever became of the others.
-ALONE = 1.0
 # The share of the features that may be logarithms.
 LOGARITHMS = 0.75
+# The share of the evidence that the logarithms need, being one trial and not the luckiest of several.
+UNCHOSEN = 0.8
+# The share that later formulas need, once logarithms have shown the classifier too stiff for the table.
+STIFF = 0.2
 
 
 def search(settings: GP, train: ln.Table, context: ln.Context) -> Search:
@@ -48,13 +50,13 @@ def search(settings: GP, train: ln.Table, context: ln.Context) -> Search:
     )
     runs: list[Run] = []
 
-    def advance(
-        added: list[Added], current: Trial, patience: int, credit: ln.Array
-    ) -> tuple[list[Added], Trial]:
-        """Run until `patience` runs in a row leave the evidence short; drop what is still on trial."""
-        kept, savings, waited = (added, current), credit, 0
+    def advance(added: list[Added], current: Trial, patience: int, needed: float) -> Trial:
+        """Add formulas with the `needed` evidence, until `patience` runs in a row bring none."""
+        waited = 0
+        # Runs on different folds that choose the same features have different witnesses, who count together.
+        earlier: dict[frozenset[str], ln.Array] = {}
         while len(added) < settings.features and waited < patience:
-            current, fold = judge.completed(current), judge.folds[len(runs) % len(judge.folds)]
+            fold = judge.folds[len(runs) % len(judge.folds)]
             scorer = _scorer(kind, current, fold, [each.composite.tree for each in added], random)
             ledger = Ledger(scorer, settings.node_cost)
             evolution.run(ledger, seeds(scorer, random))
@@ -63,28 +65,25 @@ def search(settings: GP, train: ln.Table, context: ln.Context) -> Search:
             for tree in _finalists(ledger, settings.finalists):
                 composite, larger = with_formula(current.table, tree)
                 saved = judge.savings(current, trial := judge.tried(larger, fold))
-                # The finalists that fail count too, or the luckiest of several would pass for evidence.
-                savings = savings + saved
-                if saved.sum() > 0:
-                    added = [*added, Added(composite, len(runs), *judge.scores(current, trial))]
-                    current = trial
-                    if max(evidence(savings), evidence(saved) - ALONE) >= settings.evidence:
-                        current = judge.completed(current)
-                        kept, savings, waited = (added, current), credit, 0
+                key = frozenset(parents(tree))
+                earlier[key] = earlier.get(key, 0) + saved
+                if saved.sum() > 0 and max(evidence(saved), evidence(earlier[key])) >= needed:
+                    added.append(Added(composite, len(runs), *judge.scores(current, trial)))
+                    current, waited, earlier = judge.completed(trial), 0, {}
                     break
-        return kept
+        return current
 
-    added, current = [], (first := judge.tried(table))
-    credit = np.zeros(judge.units.max() + 1)
-    if kind != "trees" and {"log", "relu"} <= set(settings.operators):
-        room = math.ceil(settings.features * LOGARITHMS)
-        if trees := logarithms(table, train.names, room):
-            # An interaction that is plain to see goes first, before logarithms can blur it.
-            added, before = advance(added, current, 1, credit)
-            more, current = confirm(trees[: settings.features - len(added)], before, judge, settings.evidence)
-            # They show that the classifier is too stiff for this table, which speaks for later formulas.
-            added, credit = added + more, judge.savings(before, current)
-    added, current = advance(added, current, settings.patience, credit)
+    added: list[Added] = []
+    current = first = judge.tried(table)
+    needed = settings.evidence
+    curves = kind != "trees" and {"log", "relu"} <= set(settings.operators)
+    if curves and (trees := logarithms(table, train.names, math.ceil(settings.features * LOGARITHMS))):
+        # An interaction that is plain to see goes first, before logarithms can blur it.
+        current = advance(added, current, 1, needed)
+        more, current = confirm(trees[: settings.features - len(added)], current, judge, needed * UNCHOSEN)
+        added += more
+        needed *= STIFF if more else 1
+    current = advance(added, current, settings.patience, needed)
     return Search(runs, added, table, first.proba, current.proba)
 
 
