@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import soxr
-from common import cpu_seconds, emotify_files, parser, print_table
 
 import linernotes as ln
+from common import cpu_seconds, emotify_files, parser, print_table
 from linernotes.features.analysis import Analyse
 
 NAMES = ("timbre", "rhythm", "tonality")

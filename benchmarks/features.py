@@ -1,10 +1,8 @@
-"""The default features on Emotify: how far they move when a recording is altered, and what clips are worth."""
+"""The default features on Emotify: how far altering a recording moves them, and what clips are worth."""
 
 import numpy as np
 import pandas as pd
 import soxr
-from common import parser, print_table
-from extraction import NAMES
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
@@ -12,6 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import linernotes as ln
+from common import parser, print_table
+from extraction import NAMES
 from linernotes.features.analysis import analyse
 
 EXTRACTORS = tuple(ln.installed().get("extractor", name) for name in NAMES)
