@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from linernotes.evaluation.results import METRIC_NAMES, Evaluation
 from linernotes.report.plots import bars, confusion_plot
 from linernotes.report.section import INK, Grid, Plot, Section
@@ -99,12 +101,14 @@ def _calibration(found: Evaluation) -> Section:
         axes.set(xlabel="Stated probability", ylabel="Share that was right", xlim=(0, 1), ylim=(0, 1))
 
     what = "a track's best tag" if found.task == "multiclass" else "a tag"
+    sentences = [
+        f"On held-out tracks, the probability stated for {what} was on average {100 * error:.1f} points "
+        "from how often it was right."
+    ]
+    # Rare tags make most probabilities tiny, and those would hide a fault among the ones that people act on.
+    if sure := [row for row in zip(stated, observed, counts) if row[0] >= 0.5]:
+        *values, weights = zip(*sure)
+        said, right = np.average(values, axis=1, weights=weights)
+        sentences.append(f"Those of 50% or more averaged {said:.0%}, and {right:.0%} of them were right.")
     caption = "On the dotted line, a stated 80% is right 80% of the time. Larger points hold more decisions."
-    return Section(
-        "Calibration",
-        [
-            f"On held-out tracks, the probability stated for {what} was on average {100 * error:.1f} points "
-            "from how often it was right.",
-            Plot("calibration", caption, draw, (4.2, 3.6)),
-        ],
-    )
+    return Section("Calibration", [" ".join(sentences), Plot("calibration", caption, draw, (4.2, 3.6))])

@@ -74,3 +74,10 @@ def test_each_tag_is_defined_by_its_own_column():
         ("b", "x1 is high"),
         ("c", "x2 is high"),
     ]
+
+
+def test_overconfidence_is_not_hidden_by_many_small_probabilities(model):
+    bins = [(0.01, 0.01, 9900), (0.6, 0.3, 75), (1.0, 0.5, 25)]
+    calibration = [dict(zip(("stated", "observed", "count"), each)) for each in bins]
+    section = attrs.evolve(model.evaluation, calibration=calibration).sections()[-1]
+    assert "50% or more averaged 70%, and 35% of them were right" in section.blocks[0]
