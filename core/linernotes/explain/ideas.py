@@ -47,7 +47,8 @@ class Ideas:
         starts = np.flatnonzero(np.diff(self.index[order], prepend=-1))
         return np.add.reduceat(values[..., order], starts, axis=-1)
 
-    def lead(self, idea: int, values: Array) -> int:
-        """The feature that pushes hardest in its idea's direction."""
+    def leads(self, idea: int, values: Array) -> list[int]:
+        """The features that push in their idea's direction, the hardest first."""
         members = np.flatnonzero(self.index == idea)
-        return int(members[np.argmax(values[members] * np.sign(values[members].sum()))])
+        push = values[members] * np.sign(values[members].sum())
+        return members[np.argsort(-push, kind="stable")[: max(1, (push > 0).sum())]].tolist()

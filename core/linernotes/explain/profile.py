@@ -8,7 +8,7 @@ import numpy as np
 
 from linernotes.explain.ideas import Ideas
 from linernotes.explain.reasons import REASONS, attributions
-from linernotes.explain.wording import reason
+from linernotes.explain.wording import lead, reason
 from linernotes.interfaces.rows import Array
 from linernotes.tagging.tagged import Reason
 
@@ -49,7 +49,7 @@ def profile(model: "Model") -> Profile:
         values, median = own[tag] / y[sample, tag].sum(), np.median(x[y[:, tag]], axis=0)
         effects = model.ideas.totals(values)
         traits[model.tags[tag]] = [
-            reason(model, model.ideas.lead(idea, values), tag, median, None, float(effects[idea]))
+            reason(model, lead(model, idea, values, median), tag, median, None, float(effects[idea]))
             for idea in np.argsort(-effects)[:REASONS].tolist()
             if effects[idea] > 0
         ]

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from linernotes.evaluation.metrics import pooled
-from linernotes.explain.wording import reason
+from linernotes.explain.wording import lead, reason
 from linernotes.interfaces.classifier import Attribution
 from linernotes.interfaces.rows import Array
 from linernotes.tagging.tagged import Tagged
@@ -52,10 +52,10 @@ def _explained(
         tag = model.tags.index(name)
         effects = model.ideas.totals(found.values[tag])
         chosen = _main(effects)
-        leads = [model.ideas.lead(idea, found.values[tag]) for idea in chosen]
+        leads = [lead(model, idea, found.values[tag], scaled) for idea in chosen]
         reasons[name] = [
-            reason(model, lead, tag, scaled, float(values[lead]), float(effects[idea]))
-            for idea, lead in zip(chosen, leads)
+            reason(model, column, tag, scaled, float(values[column]), float(effects[idea]))
+            for idea, column in zip(chosen, leads)
         ]
         accounts[name] = {
             "scale": found.scale,

@@ -15,6 +15,17 @@ if TYPE_CHECKING:
 MARKED = 0.6
 
 
+def lead(model: "Model", idea: int, effects: Array, scaled: Array) -> int:
+    """The feature that speaks for an idea. A middling value says little, so it comes last."""
+    leads = model.ideas.leads(idea, effects)
+    return next((j for j in leads if not _middling(*model.memory.shares(j, scaled[j]))), leads[0])
+
+
+def _middling(below: float, above: float) -> bool:
+    # Among many ties, as with a 0/1 column, a value with nothing beyond it is at the extreme all the same.
+    return max(below, above) < MARKED and min(below, above) > 0
+
+
 def reason(
     model: "Model", column: int, tag: int, scaled: Array, value: float | None, effect: float
 ) -> Reason:
@@ -28,8 +39,7 @@ def reason(
     below, above = model.memory.shares(column, scaled[column])
     high = below >= above
     share, phrase = (below, feature.high) if high else (above, feature.low)
-    # Among many ties, as with a 0/1 column, a value with nothing beyond it is at the extreme all the same.
-    if share < MARKED and min(below, above) > 0:
+    if _middling(below, above):
         phrase = f"{_subject(feature)} is middling"
     elif not share:
         return Reason(feature.name, value, effect, f"{_subject(feature)} is as in every training track")

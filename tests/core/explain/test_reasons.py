@@ -4,7 +4,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import linernotes as ln
-from linernotes.explain.wording import reason
+from linernotes.explain.wording import lead, reason
 from linernotes.synthetic import RATE, STYLES, render, write_wav
 from made_up import table
 
@@ -49,6 +49,15 @@ def test_related_columns_make_one_reason():
     for result in ln.Pipeline(classifier="linear").fit(data).tag(data.take(range(20)), explain=True):
         [reasons] = result.reasons.values()
         assert len(reasons) == 5 and sum(each.feature in ("x0", "e1", "e2", "e3") for each in reasons) <= 1
+
+
+@pytest.mark.parametrize(("echo_effect", "expected"), [(0.1, 6), (-0.1, 0)])
+def test_a_marked_value_speaks_for_its_idea_if_it_pushes_the_same_way(echo_effect, expected):
+    data = table(200)
+    data = attrs.evolve(data, x=data.x[:, [*range(6), 0]], columns=(*data.columns, "echo"))
+    model = ln.Pipeline(classifier="linear").fit(data)
+    effects, scaled = np.array([0.5, 0, 0, 0, 0, 0, echo_effect]), np.array([0, 0, 0, 0, 0, 0, 2.0])
+    assert lead(model, model.ideas.index[0], effects, scaled) == expected
 
 
 def test_a_composite_shows_its_formula():
