@@ -30,6 +30,8 @@ THREAD_VARIABLES = (
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(128 * 2**20)}
 # loky would take a late import of torch for a leak, restart the worker and warn the user.
 GROWTH = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(2**31)}
+# Unless this is set, if only to nothing, loky prints a crashed worker's stack among the results.
+CRASHES = {"PYTHONFAULTHANDLER": os.environ.get("PYTHONFAULTHANDLER", "")}
 
 
 class WorkerLost(LinernotesError):
@@ -45,7 +47,7 @@ class Lane:
     def run(self, task: Callable[[], T], timeout: float | None = None) -> T:
         """The task's result. After `WorkerLost`, the next task gets a new process."""
         if self._pool is None:
-            environment = dict.fromkeys(THREAD_VARIABLES, "1") | ALLOCATOR | GROWTH
+            environment = dict.fromkeys(THREAD_VARIABLES, "1") | ALLOCATOR | GROWTH | CRASHES
             self._pool = loky.ProcessPoolExecutor(
                 1, initializer=_follow, initargs=(os.getpid(),), env=environment
             )
