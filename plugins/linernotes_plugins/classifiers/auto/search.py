@@ -32,8 +32,9 @@ if TYPE_CHECKING:
 
 # Up to this many rows, more inner folds are cheap and make the choices steadier.
 SHORT_TABLE = 1_500
-# Rows times columns times tags that the boosted trees may see, which bounds their time.
-TREE_CELLS = 200_000_000
+# Rows times columns times tags that the boosted trees may see, which bounds their time. Trees that would
+# see under a quarter of the rows cannot keep up with a kernel that sees them all, and are not tried.
+TREE_CELLS = 50_000_000
 TREE_TAGS = 200
 # Below this many rows, trees have too little to go on to be worth loading their library.
 TREE_ROWS = 100
@@ -77,13 +78,15 @@ class Search:
                 )
             else:
                 selection.record(name, self.linear, None)
-        if "trees" in tried and len(self.train) >= TREE_ROWS and len(self.train.tags) <= TREE_TAGS:
+        tags = len(self.train.tags)
+        affordable = tags <= TREE_TAGS and self.train.x.size * tags <= 4 * TREE_CELLS
+        if "trees" in tried and affordable and len(self.train) >= TREE_ROWS:
             selection.offer(trees := selection.measure("boosted trees", self.trees, costly=True))
             if guided and trees.name in selection.shares:
                 own, judged = smoothest(inner, partial(self.ridge, _scaled, self.tree_weights), smoothing)
                 fit = partial(self.kernel, _scaled, self.tree_weights, own)
                 selection.offer(selection.record("TreeSHAP-weighted kernel", fit, judged))
-        if "forest" in tried and len(self.train.tags) <= TREE_TAGS:
+        if "forest" in tried and affordable:
             selection.offer(selection.measure("forest", self.forest))
         return selection, smoothing
 
