@@ -41,9 +41,9 @@ def fit_scorecard(train: ln.Table, context: ln.Context, count: int, formulas: bo
     x, y = _lessons(train, context)
     knots, bent = find_knots(train.x), len(train.tags) <= BENT_TAGS
     sample = slice(None, None, -(-len(x) // SEARCHED_ROWS))
-    targets = ((y[sample] - y[sample].mean(axis=0)) / np.maximum(y[sample].std(axis=0), 1e-6)).astype(
-        np.float32
-    )
+    # Terms add up in log-odds, so they are compared there, less the differences among the very unlikely.
+    odds = ln.log_odds(np.clip(y[sample], 0.1 * y.mean(axis=0), 0.99), train.task)
+    targets = _unit(odds).astype(np.float32)
     levels = to_levels(x[sample], knots).astype(np.float32)
     best = _forward(levels, targets, count, bent, np.ones(levels.shape[1]))
     terms = np.array([(0, j, j) for j in best])
