@@ -184,9 +184,33 @@ def analyses(options):
         use.plot().figure().savefig(options.plots / "measures.png")
 
 
+def scaling(options):
+    """What shuffling segments and scaling each genre by itself would do. linernotes allows neither."""
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.model_selection import KFold, PredefinedSplit, cross_val_score
+    from sklearn.preprocessing import minmax_scale
+
+    data, extractor = emotify(options.data, "genre"), NoteNetwork(thresholds=3)
+    pieces = [[extractor.extract(s) for s in ln.Audio.load(path).segments(3)] for path in data.paths]
+    x, counts = np.concatenate(pieces), [len(track) for track in pieces]
+    y = np.repeat(data.y.argmax(axis=1), counts)
+    by_genre = x.copy()
+    for genre in np.unique(y):
+        by_genre[y == genre] = minmax_scale(x[y == genre])
+    given = PredefinedSplit(np.repeat(np.unique(data.folds, return_inverse=True)[1], counts))
+    shuffled, forest = KFold(5, shuffle=True, random_state=0), RandomForestClassifier(random_state=0)
+    trials = {
+        "artists apart": (x, given),
+        "segments shuffled": (x, shuffled),
+        "and scaled genre by genre": (by_genre, shuffled),
+    }
+    rows = ((name, cross_val_score(forest, table, y, cv=cv).mean()) for name, (table, cv) in trials.items())
+    print_table(("Protocol", "Accuracy per segment"), rows)
+
+
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (essentia, librosa, note_network, accuracy, classifiers, analyses)
+    for part in (essentia, librosa, note_network, accuracy, classifiers, analyses, scaling)
 }
 
 if __name__ == "__main__":

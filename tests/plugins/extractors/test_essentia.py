@@ -78,3 +78,10 @@ def test_a_lone_click_is_refused_with_the_cause(full):
 @pytest.mark.parametrize("full", [False, True])
 def test_contract(full):
     check_extractor(Essentia(full=full))
+
+
+def test_the_papers_presets():
+    assert len(ln.Pipeline("e22").extractors[0].features()) == 22
+    parts = {part.name: part for part in ln.Pipeline("all-62").extractors}
+    assert list(parts) == ["essentia", "tagger", "harmony", "perceptual"]
+    assert not parts["harmony"].major_dominants

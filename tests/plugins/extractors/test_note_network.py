@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import linernotes as ln
-from linernotes.synthetic import STYLES, render
+from linernotes.synthetic import STYLES, render, write_wav
 from linernotes.testing import check_extractor
 from linernotes_plugins.extractors.note_network import NoteNetwork, measure_use, pitch, threshold_scores
 from linernotes_plugins.extractors.note_network.measures import MEASURES, measures, transitions
@@ -151,3 +151,22 @@ def test_the_forest_uses_the_measure_that_holds_the_label():
     assert sum(shares.values()) == pytest.approx(1)
     [section] = NoteNetwork().sections(model)
     assert section.plots[0].figure().axes[0].get_yticklabels()[0].get_text() == "clustering"
+
+
+def test_the_command_writes_a_graph_or_a_picture_and_no_other_file(command, tmp_path):
+    write_wav(song := tmp_path / "song.wav", melody([60, 61, 60]).samples)
+    assert command("note-graph", song, "-o", tmp_path / "g.graphml", "--sharps").status == 0
+    assert nx.get_edge_attributes(nx.read_graphml(tmp_path / "g.graphml"), "weight") == {("C4", "C#4"): 2}
+    assert command("note-graph", song, "-o", tmp_path / "g.png").status == 0
+    assert (tmp_path / "g.png").read_bytes().startswith(b"\x89PNG")
+    refused = command("note-graph", song, "-o", song)
+    assert refused.status == 2
+    assert "must end in .png" in refused.err
+
+
+def test_the_command_scores_each_threshold(command, collection, tmp_path):
+    options = ("--target", "genre", "--classifier", "bayes", "--jobs", 1, "-o", tmp_path / "t.svg")
+    done = command("note-thresholds", collection, "-t", 0, "-t", 1, *options)
+    assert done.status == 0
+    assert "| T1 | T0 |" in done.out
+    assert "<svg" in (tmp_path / "t.svg").read_text()

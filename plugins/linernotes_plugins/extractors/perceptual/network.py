@@ -34,10 +34,11 @@ class Vgg(nn.Module):
             layers.append(nn.MaxPool2d(2))
         self.blocks = nn.Sequential(*layers)
         summary = channels * (COEFFICIENTS >> BLOCKS)
-        self.head = nn.Sequential(nn.BatchNorm1d(summary), nn.Dropout(0.3), nn.Linear(summary, outputs))
+        last = nn.Linear(summary, outputs)
         # Training starts from the mean rating, not from noise around it.
-        nn.init.zeros_(self.head[-1].weight)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        nn.init.zeros_(last.weight)
+        self.head = nn.Sequential(nn.BatchNorm1d(summary), nn.Dropout(0.3), last)
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, clips: torch.Tensor) -> torch.Tensor:
         """Only time is averaged away: each coefficient means something of its own."""
