@@ -31,6 +31,11 @@ def some(names: Iterable[object], limit: int = 5) -> str:
     return ", ".join(items[:limit]) + more
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 track" or "2,000 tracks"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def describe(error: BaseException) -> str:
     """The cause of an error in one line."""
     if isinstance(error, LinernotesError):

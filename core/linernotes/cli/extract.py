@@ -9,6 +9,7 @@ import linernotes as ln
 from linernotes.cli.display import finish, say
 from linernotes.cli.options import Audio, Encoding, Extractors, Inputs, Preset, Settings, stage_options
 from linernotes.cli.tag import refuse_input
+from linernotes.errors import counted
 
 
 def extract(
@@ -32,5 +33,5 @@ def extract(
     frame = ln.extract(inputs, pipeline.extractors, audio=audio, encoding=encoding, **run)
     failures = frame.attrs.pop("failures")
     write_features(frame, output)
-    say(f"Wrote {frame.shape[1] - 1:,} features of {len(frame):,} files to {output}")
+    say(f"Wrote {counted(frame.shape[1] - 1, 'feature')} of {counted(len(frame), 'file')} to {output}")
     finish(failures)

@@ -13,6 +13,7 @@ from typer import Argument, Option
 import linernotes as ln
 from linernotes.cli.display import say, say_json, tell
 from linernotes.cli.options import Audio, Encoding, Inputs, Json
+from linernotes.errors import counted
 from linernotes.library.settings import MIN_SCORE, check_settings
 from linernotes.tagging.tagged import Tagged
 
@@ -61,7 +62,7 @@ def tag(
         results = list(results)
     if output:
         write_results(results, output, model.tags)
-        tell(f"Wrote the tags of {counts[True]:,} tracks to {output}")
+        tell(f"Wrote the tags of {counted(counts[True], 'track')} to {output}")
     else:
         for _ in results:
             pass

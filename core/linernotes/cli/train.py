@@ -8,6 +8,7 @@ from typer import Argument, Option
 import linernotes as ln
 from linernotes.cli.display import finish, say, say_sections, tell
 from linernotes.cli.options import Folds, scheme
+from linernotes.errors import counted
 
 if TYPE_CHECKING:
     from linernotes.pipeline.model import Model
@@ -22,7 +23,7 @@ def train(
 ) -> None:
     """Measure a pipeline on held-out tracks, then train it on all of them."""
     check_output(output, ".liner", b"PK")
-    tell(f"Training on {len(data):,} tracks with {len(data.tags)} tags.")
+    tell(f"Training on {len(data):,} tracks with {counted(len(data.tags), 'tag')}.")
     model = ln.train(pipeline, data, folds=scheme(folds), **run)
     model.save(output)
     say_training(model)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from linernotes.errors import describe
+from linernotes.errors import counted, describe
 from linernotes.pipeline.model import Model
 from linernotes.registry import installed
 from linernotes.report.plots import bars
@@ -38,7 +38,7 @@ def pipeline_section(model: Model) -> Section:
     return Section(
         "The pipeline",
         [
-            f"The pipeline '{model.pipeline.name}' is {chain}, on {used:,} features.",
+            f"The pipeline '{model.pipeline.name}' is {chain}, on {counted(used, 'feature')}.",
             *summaries,
             Grid(["Stage", "Settings"], settings, "Settings", folded=True),
         ],

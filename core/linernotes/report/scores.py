@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from linernotes.errors import counted
 from linernotes.evaluation.results import METRIC_NAMES, Evaluation
 from linernotes.report.plots import bars, confusion_plot
 from linernotes.report.section import INK, Grid, Plot, Section
@@ -31,10 +32,11 @@ def scores_section(found: Evaluation) -> Section:
         [n, found.metrics[m], span(found.intervals[m]), found.baseline[m]] for n, m in zip(names, metrics)
     ]
     kind = "one tag each" if found.task == "multiclass" else "any number of tags each"
-    left = [f"{found.unlabelled:,} unlabelled tracks were left out."] * bool(found.unlabelled)
-    left += [f"{len(found.failures):,} files could not be used."] * bool(found.failures)
+    left = [f"It left out {counted(found.unlabelled, 'unlabelled track')}."] * bool(found.unlabelled)
+    left += [f"{counted(len(found.failures), 'file')} could not be used."] * bool(found.failures)
     about = (
-        f"{found.tracks:,} tracks and {len(found.tags)} tags, {kind}. Held-out scores over {found.grouping}."
+        f"{found.tracks:,} tracks and {counted(len(found.tags), 'tag')}, {kind}. "
+        f"Held-out scores over {found.grouping}."
     )
     folds = [[f["fold"], f["train"], f["test"], *(f[metric] for metric in metrics)] for f in found.folds]
     blocks: list[str | Grid | Plot] = [
