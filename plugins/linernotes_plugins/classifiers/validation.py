@@ -84,10 +84,10 @@ class Inner:
         error = np.sqrt(np.square(np.bincount(unit, change - change.mean())).sum())
         return float(change.sum() / max(error, 1e-9))
 
-    def probabilities(self, judged: Judged) -> ln.Array:
+    def probabilities(self, margins: ln.Array) -> ln.Array:
         """What a predictor keeps as `held_out`."""
         result = np.full(self.train.y.shape, np.nan, np.float32)
-        result[self.held] = ln.probabilities(judged.margins, self.train.task)
+        result[self.held] = ln.probabilities(margins, self.train.task)
         return result
 
 

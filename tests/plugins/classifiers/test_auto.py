@@ -90,6 +90,19 @@ def test_probabilities_are_calibrated():
     assert np.abs(proba - true[600:]).mean() < 0.05
 
 
+def test_a_tag_that_is_never_certain_gets_no_high_score(tmp_path):
+    table = sample_table("multilabel", rows=1000, columns=3, tags=1)
+    true = np.minimum(ln.probabilities(3 * table.x[:, [0] * 12] - 5, "multilabel"), 0.3)
+    y = np.random.default_rng(0).binomial(1, true)
+    predictor = Auto(tries=("linear",), folds=3).fit(
+        attrs.evolve(table, y=y, tags=tuple("abcdefghijkl")), CONTEXT
+    )
+    highest = table.x[np.argsort(table.x[:, 0])[-20:]]
+    assert predictor.tail.gradient < 1
+    assert predictor.predict_proba(highest).mean() == pytest.approx(0.3, abs=0.08)
+    assert assert_whole(predictor, highest, tmp_path).argmax() == 0
+
+
 def test_knowing_the_artists_does_not_make_it_sure():
     """Each artist has a sound and a tag of their own, and no sound goes with a tag."""
     random, table = np.random.default_rng(0), sample_table(rows=300, columns=20, tags=2)

@@ -12,6 +12,7 @@ import numpy as np
 import linernotes as ln
 from linernotes_plugins.classifiers.auto.nearness import Nearness
 from linernotes_plugins.classifiers.auto.products import Products
+from linernotes_plugins.classifiers.auto.tail import Tail
 from linernotes_plugins.classifiers.auto.warp import Warp
 from linernotes_plugins.classifiers.margins import Affine, Margins, require
 from linernotes_plugins.classifiers.trees import Trees
@@ -32,6 +33,7 @@ class Blend(Margins):
     warp: Warp
     members: tuple[Margins, ...]
     bias: ln.Array
+    tail: Tail
     analysis: Mapping[str, Any] = attrs.field(factory=dict)
     held_out: ln.Array | None = None
 
@@ -40,13 +42,14 @@ class Blend(Margins):
         return " and ".join(dict.fromkeys(member.method for member in self.members))
 
     def scaled(self, slope: ln.Array) -> Blend:
+        members, tail = tuple(m.scaled(slope) for m in self.members), self.tail
         return attrs.evolve(
-            self, members=tuple(m.scaled(slope) for m in self.members), bias=self.bias * slope
+            self, members=members, bias=self.bias * slope, tail=Tail(tail.knee * slope, tail.gradient)
         )
 
     def margins(self, x: ln.Array) -> ln.Array:
         warped = self.warp.apply(x)
-        return self.bias + sum(member.margins(warped) for member in self.members)
+        return self.tail.apply(self.bias + sum(member.margins(warped) for member in self.members))
 
     def parts(self, x: ln.Array) -> tuple[ln.Array, ln.Array]:
         warped = self.warp.apply(x)
@@ -55,12 +58,18 @@ class Blend(Margins):
             own, level = member.parts(warped)
             values += own
             base += level
-        return values, base
+        return self.tail.shared(values, base)
 
     def save(self, folder: Path) -> None:
         names = {kind: name for name, kind in KINDS.items()}
         kinds = [names[type(member)] for member in self.members]
-        ln.save_arrays(folder, **attrs.asdict(self.warp), bias=self.bias, kinds=np.array(kinds))
+        ln.save_arrays(
+            folder,
+            **attrs.asdict(self.warp),
+            **attrs.asdict(self.tail),
+            bias=self.bias,
+            kinds=np.array(kinds),
+        )
         for position, member in enumerate(self.members):
             member.save(ln.subfolder(folder, position))
 
@@ -69,4 +78,6 @@ class Blend(Margins):
         stored = ln.load_arrays(folder)
         require(len(stored["kinds"]) and np.isfinite(stored["bias"]).all(), "members")
         members = tuple(KINDS[str(kind)].load(folder / str(k)) for k, kind in enumerate(stored["kinds"]))
-        return cls(members[0].task, Warp(stored["knots"], stored["levels"]), members, stored["bias"])
+        require(stored["knee"].shape == stored["bias"].shape, "shapes")
+        warp, tail = Warp(stored["knots"], stored["levels"]), Tail(stored["knee"], float(stored["gradient"]))
+        return cls(members[0].task, warp, members, stored["bias"], tail)

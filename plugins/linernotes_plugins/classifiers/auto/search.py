@@ -16,6 +16,7 @@ from linernotes_plugins.classifiers.auto.nearness import Nearness
 from linernotes_plugins.classifiers.auto.products import Products, interacting
 from linernotes_plugins.classifiers.auto.ridge import EXACT_ROWS, Ridge, Smoothing
 from linernotes_plugins.classifiers.auto.selection import Selection, smoothest
+from linernotes_plugins.classifiers.auto.tail import Tail, fit_tail
 from linernotes_plugins.classifiers.auto.warp import Warp
 from linernotes_plugins.classifiers.calibration import prior
 from linernotes_plugins.classifiers.linear import Linear
@@ -42,11 +43,15 @@ TREE_ROWS = 100
 
 @attrs.define
 class Search:
-    """`train` holds warped columns. Whatever a candidate learns from labels, it learns again in each fold."""
+    """`train` holds warped columns. Whatever a candidate learns from labels, it learns again in each fold.
+
+    `fitted_share` is the share of the rows that an inner fold trains on.
+    """
 
     settings: Auto
     train: ln.Table
     context: ln.Context
+    fitted_share: float = 1.0
     surrogates: dict[bytes, Surrogate] = attrs.field(factory=dict)
 
     def run(self, inner: Inner) -> tuple[Selection, Smoothing]:
@@ -106,6 +111,9 @@ class Search:
         smoothing: Smoothing,
         rows: ln.Table,
     ) -> Nearness:
+        if rows is self.train:
+            # Otherwise the last fit would shrink less than those on which it was calibrated, and be too sure.
+            smoothing = attrs.evolve(smoothing, noise=smoothing.noise / self.fitted_share)
         return self.ridge(view, weigh, rows).model(smoothing)
 
     def linear(self, rows: ln.Table) -> Margins:
@@ -146,20 +154,25 @@ def fit_blend(settings: Auto, train: ln.Table, context: ln.Context) -> Blend:
     warp = Warp.fit(train.x)
     train = attrs.evolve(train, x=warp.apply(train.x))
     folds = settings.folds or (5 if len(train) <= SHORT_TABLE else 3)
-    search, inner = Search(settings, train, context), Inner.of(train, context, folds)
+    inner = Inner.of(train, context, folds)
+    fitted = np.mean([len(fit) for fit, _ in inner.folds] or [len(train)]) / len(train)
+    search = Search(settings, train, context, float(fitted))
     if not inner.folds:
         member = search.kernel(_scaled, _equal_weights, Smoothing(), train)
         summary = "too few tracks to compare classifiers or to calibrate on; used the kernel model"
-        return Blend(train.task, warp, (member,), prior(train.y, train.task), {"summary": summary})
+        bias = prior(train.y, train.task)
+        return Blend(train.task, warp, (member,), bias, Tail(bias), {"summary": summary})
     selection, smoothing = search.run(inner)
     assert selection.average is not None
     # One member's scores were calibrated already; an average of several is calibrated again.
     line = (selection.average.slope, selection.average.offset) if len(selection.shares) > 1 else (1.0, 0.0)
-    members, bias = [], np.zeros(len(train.tags)) + line[1]
+    slope, offset, tail = fit_tail(selection.average.margins, train.y[inner.held], train.task)
+    held_out = inner.probabilities(tail.apply(selection.average.margins * slope + offset))
+    members, bias, slope = [], line[1] * slope + offset, line[0] * slope
     for each in selection.candidates:
         if each.judged and (share := selection.shares.get(each.name)):
-            members.append(each.fit(train).scaled(share * line[0] * each.judged.slope))
-            bias += share * line[0] * each.judged.offset
+            members.append(each.fit(train).scaled(share * slope * each.judged.slope))
+            bias += share * slope * each.judged.offset
     if kernels := [member for member in members if isinstance(member, Nearness)]:
         members = [Nearness.joined(kernels), *(m for m in members if not isinstance(m, Nearness))]
     analysis: dict[str, Any] = {
@@ -169,7 +182,7 @@ def fit_blend(settings: Auto, train: ln.Table, context: ln.Context) -> Blend:
     }
     for pairs in (member.pairs for member in members if isinstance(member, Products)):
         analysis["products"] = [" * ".join(train.names[j] for j in pair) for pair in pairs]
-    return Blend(train.task, warp, tuple(members), bias, analysis, inner.probabilities(selection.average))
+    return Blend(train.task, warp, tuple(members), bias, tail, analysis, held_out)
 
 
 def _summary(selection: Selection) -> str:
