@@ -50,29 +50,15 @@ def distance(ours, theirs):
 
 
 def cpu(options):
-    """Tracks for each second of one core, decoding included, and how far the outputs are apart."""
+    """Tracks for each second of one core, decoding included, and how far bfloat16 moves the outputs."""
 
     def row(extractor, plain, files):
-        (theirs, expected), (ours, found), (halved, rough) = (
-            cpu_seconds(function, files)
-            for function in (
-                plain,
-                partial(one_file, extractor),
-                partial(one_file, extractor.configure(precision="bfloat16")),
-            )
-        )
-        distances = distance(found, expected), distance(rough, found)
-        return extractor.name, len(files), 1 / theirs, 1 / ours, 1 / halved, *distances
+        theirs, _ = cpu_seconds(plain, files)
+        ours, exact = cpu_seconds(partial(one_file, extractor), files)
+        halved, rough = cpu_seconds(partial(one_file, extractor.configure(precision="bfloat16")), files)
+        return extractor.name, len(files), 1 / theirs, 1 / ours, 1 / halved, distance(rough, exact)
 
-    header = (
-        "Backbone",
-        "Tracks",
-        "Plain",
-        "Ours",
-        "Ours, bfloat16",
-        "Ours from plain",
-        "bfloat16 from ours",
-    )
+    header = ("Backbone", "Tracks", "Plain", "Ours", "Ours, bfloat16", "Outputs move by")
     print_table(header, (row(*each) for each in backbones(options)))
 
 

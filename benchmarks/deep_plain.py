@@ -1,6 +1,6 @@
 """The plain script for each backbone: librosa, then the library's own model, one file at a time.
 
-Each hears the same windows of a 30 s track as the extractor does, in one batch and without gradients.
+Each hears as many windows of a 30 s track as the extractor does, in one batch and without gradients.
 """
 
 import librosa
