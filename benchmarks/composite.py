@@ -228,8 +228,18 @@ def peers(options):
     print_table(["Classifier", "Method", "Accuracy", "Gain in points", "Seconds a fold"], rows)
 
 
+def leak(options):
+    """OpenFE's favourite features group tracks by one column's exact value, which tells the clip's length."""
+    frame = pd.read_csv(options.data / "tables" / "gtzan_as_published.csv")
+    rate, length = frame["Chords-Number-Rate"], frame["Length"]
+    keys = {"exact": rate, "rounded to 3 decimals": rate.round(3)}
+    left = {name: length - length.groupby(key).transform("mean") for name, key in keys.items()}
+    rows = ([name, 1 - rest.var() / length.var()] for name, rest in left.items())
+    print_table(["Chords-Number-Rate", "Share of Length's variance explained"], rows)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (baseline, speed, planted, size, gains, peers)}
+    parts = {part.__name__: part for part in (baseline, speed, planted, size, gains, peers, leak)}
     arguments = parser(__doc__)
     arguments.add_argument("parts", nargs="+", choices=parts)
     arguments.add_argument("--only", nargs="+", help="gains: essentia, gtzan, jamendo, genres, moods")

@@ -108,7 +108,7 @@ def test_finalists_are_tried_on_groups_that_the_run_did_not_search(monkeypatch):
 
 @pytest.mark.parametrize(("gp", "classifier"), [(SMALL, "linear"), (SMALL, "xgboost"), (REFIT, "linear")])
 def test_bad_columns_reach_neither_the_search_nor_the_classifier(gp, classifier):
-    data = planted("product", 300, 8)
+    data = planted("product", 600, 8)
     x = data.x
     x[::3, 2], x[::5, 3], x[:, 4], x[:, 5], x[7, 6] = np.nan, np.inf, 7, np.nan, 1e300
     x[:, 7] *= 1e150

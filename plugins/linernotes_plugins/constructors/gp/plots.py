@@ -39,7 +39,7 @@ def section(analysis: Analysis) -> ln.Section:
             "contributions",
             "The fall in log loss as each is added.",
             _contributions,
-            (5.6, 1 + len(rows) / 4),
+            (7.6, 1 + len(rows) / 4),
         )
         bootstrap = analysis["bootstrap"]
         caption = (
@@ -63,13 +63,13 @@ def section(analysis: Analysis) -> ln.Section:
     return ln.Section("Composite features", blocks)
 
 
-def _short(label: str) -> str:
-    return label if len(label) <= LABEL_LENGTH else label[: LABEL_LENGTH - 1] + "…"
+def _short(label: str, length: int = LABEL_LENGTH) -> str:
+    return label if len(label) <= length else label[: length - 1] + "…"
 
 
 def _contributions(analysis: Analysis, figure: Figure) -> None:
     axes, features = figure.subplots(), analysis["features"][::-1]
-    labels = [_short(f"{each['name']}: {each['formula']}") for each in features]
+    labels = [_short(f"{each['name']}: {each['formula']}", 58) for each in features]
     axes.barh(range(len(features)), [each["log_loss_saved"] for each in features], tick_label=labels)
     axes.set_xlabel("Log loss saved")
 
