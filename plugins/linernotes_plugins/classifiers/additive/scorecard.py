@@ -86,7 +86,7 @@ class Scorecard(Margins):
     def analysis(self) -> Mapping[str, Any]:  # type: ignore[override]
         formulas = int(np.count_nonzero(self.terms[:, 0]))
         return {
-            "summary": f"{len(self.terms)} terms ({formulas} of them formulas) over {len(self.used)} features; "
+            "summary": f"{len(self.terms)} terms ({formulas} are formulas) over {len(self.used)} features; "
             "`linernotes scorecard MODEL` prints the whole model"
         }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import attrs
 import numpy as np
@@ -52,7 +53,7 @@ class Nearness(Margins):
     def joined(cls, parts: Sequence[Nearness]) -> Nearness:
         """The sum of models that store the same rows."""
         names = ("weights", "scale", "axes", "stretch", "spread")
-        stacked = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        stacked: dict[str, Any] = {n: np.concatenate([getattr(part, n) for part in parts]) for n in names}
         return attrs.evolve(parts[0], bias=np.sum([part.bias for part in parts], axis=0), **stacked)
 
     @property
