@@ -35,6 +35,23 @@ def emotify_files(data, count=None):
     return files[:: max(1, len(files) // count)][:count] if count else files
 
 
+def made_up_table(rows, columns, tags):
+    """Correlated columns, and tags that each depend on a few hidden factors and on a product of two."""
+    import numpy as np
+    import pandas as pd
+
+    random = np.random.default_rng(0)
+    hidden = random.normal(size=(rows, 40))
+    x = hidden @ random.normal(size=(40, columns)) + 3 * random.normal(size=(rows, columns))
+    mixed = hidden @ (random.normal(size=(40, tags)) * (random.random((40, tags)) < 0.15))
+    margins = mixed + hidden[:, np.arange(tags) % 40] * hidden[:, [0]] + 2 * random.normal(size=(rows, tags))
+    frame = pd.DataFrame(x.astype(np.float32)).add_prefix("f")
+    y = margins > np.quantile(margins, 0.92, axis=0)
+    frame["tags"] = [";".join(f"t{j}" for j in np.flatnonzero(row)) for row in y]
+    frame["artist"] = (np.arange(rows) // 10).astype(str)
+    return frame
+
+
 def cpu_seconds(function, items):
     """The mean CPU time of `function` for an item, on one thread and after a warm-up; and its results."""
     from threadpoolctl import threadpool_limits

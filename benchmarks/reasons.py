@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import LINERNOTES, parser, print_table, run
 
 import linernotes as ln
+from common import LINERNOTES, parser, print_table, run
 
 
 def drops(model, x):

@@ -4,11 +4,10 @@ import tempfile
 from pathlib import Path
 
 import av
-import numpy as np
 import pandas as pd
-from common import LINERNOTES, emotify_files, parser, print_table, run
 
 import linernotes as ln
+from common import LINERNOTES, emotify_files, made_up_table, parser, print_table, run
 
 
 def clips(data, folder, count, seconds):
@@ -67,18 +66,8 @@ def long_file(data, folder, model):
 
 
 def tables(folder, counts):
-    """500 correlated columns and 50 tags, of which each depends on a few hidden factors and a product of two."""
     for count in counts:
-        random = np.random.default_rng(0)
-        hidden = random.normal(size=(count, 40))
-        x = hidden @ random.normal(size=(40, 500)) + 3 * random.normal(size=(count, 500))
-        mixed = hidden @ (random.normal(size=(40, 50)) * (random.random((40, 50)) < 0.15))
-        margins = mixed + hidden[:, np.arange(50) % 40] * hidden[:, [0]] + 2 * random.normal(size=(count, 50))
-        frame = pd.DataFrame(x.astype(np.float32)).add_prefix("f")
-        y = margins > np.quantile(margins, 0.92, axis=0)
-        frame["tags"] = [";".join(f"t{j}" for j in np.flatnonzero(row)) for row in y]
-        frame["artist"] = (np.arange(count) // 10).astype(str)
-        frame.to_parquet(table := folder / "table.parquet")
+        made_up_table(count, 500, 50).to_parquet(table := folder / "table.parquet")
         usage = run(LINERNOTES, "train", table, "--keep-untagged", "-o", folder / "table.liner")
         tagging = run(LINERNOTES, "tag", folder / "table.liner", table, "-o", folder / "table.csv")
         score = ln.load(folder / "table.liner").evaluation.metrics["roc_auc"]
