@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
 import attrs
 from attrs.validators import ge, le, optional
@@ -54,6 +54,6 @@ class Wav2Vec2(Embedding):
     family: ClassVar[str] = "wav2vec 2.0 embedding"
 
     weights: str = "facebook/wav2vec2-base-960h"
-    layer: int | None = attrs.field(default=6, validator=optional(ge(1)))
+    layer: int | None = attrs.field(default=cast(int | None, 6), validator=optional(ge(1)))
     seconds: float = attrs.field(default=12.0, validator=[ge(1), le(360)])
     window: float = attrs.field(default=4.0, validator=[ge(1), le(30)])

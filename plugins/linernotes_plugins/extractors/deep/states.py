@@ -98,7 +98,7 @@ def statistics(sequence: ln.Array, states: int) -> list[float]:
     changes = len(stays) - 1
     return [
         len(used) / length,
-        -used @ np.log2(used),
+        float(-used @ np.log2(used)),
         changes / max(1, length - 1),
         stays.max() / length,
         (len(stays) - len(used)) / max(1, changes),

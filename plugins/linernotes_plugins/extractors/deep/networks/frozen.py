@@ -30,7 +30,7 @@ class Frozen:
             self.network, self._tuned = _folded(self.network, x[:1]), True
         size = max(1, (CPU_VALUES if self.device.type == "cpu" else GPU_VALUES) // x[0].numel())
         with torch.inference_mode(), torch.autocast(self.device.type, torch.bfloat16, self.halved):
-            return np.concatenate([self.network(part).float().cpu().numpy() for part in x.split(size)])
+            return np.concatenate([self.network(part).float().cpu().numpy() for part in torch.split(x, size)])
 
 
 @torch.no_grad()
@@ -47,7 +47,7 @@ def _folded(network: nn.Module, sample: torch.Tensor) -> nn.Module:
                 setattr(parent, name, fuse_conv_bn_eval(convolution, norm))
                 # timm keeps the activation inside the norm.
                 setattr(parent, after, getattr(norm, "act", nn.Identity()))
-    folded.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    folded.to(memory_format=torch.channels_last)
     # Neighbours in a module need not be neighbours in its computation.
     expected = network(sample)
     return folded if (folded(sample) - expected).norm() <= 1e-3 * expected.norm() else network

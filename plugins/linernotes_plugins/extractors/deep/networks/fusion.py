@@ -74,7 +74,7 @@ class FusionNetwork(nn.Module):
     def logits(self, columns: torch.Tensor) -> list[torch.Tensor]:
         """Those of the head, then those of each branch's side head."""
         columns = self.dropout(columns)
-        parts = columns.split([WIDTHS[name] for name in self.readers], dim=1)  # type: ignore[no-untyped-call]
+        parts = columns.split([WIDTHS[name] for name in self.readers], dim=1)
         sides = [head(part) for head, part in zip(self.side_heads.values(), parts)]
         if self.compress is not None:
             audio = self.dropout(self.compress(columns[:, : self.audio_width]).relu())
