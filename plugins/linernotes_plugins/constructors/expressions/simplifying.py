@@ -46,7 +46,12 @@ def _binary(name: str, a: Any, b: Any) -> Tree:
     if name in COMMUTATIVE and (isinstance(a, float), repr(a)) > (isinstance(b, float), repr(b)):
         a, b = b, a
     if a == b:
-        same = {"add": ("mul", a, 2.0), "sub": ("add", 0.0, 0.0), "mul": ("square", a), "div": ("abs", 1.0)}
+        same: dict[str, Any] = {
+            "add": ("mul", a, 2.0),
+            "sub": ("add", 0.0, 0.0),
+            "mul": ("square", a),
+            "div": ("abs", 1.0),
+        }
         if name in same:
             return _node(*same[name])
         if name in ("min", "max"):

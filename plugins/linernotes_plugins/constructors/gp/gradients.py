@@ -112,7 +112,7 @@ class Slopes(Gradients):
         if self.each:
             known = np.einsum("knb,kb->nk", duals, np.einsum("knb,nk->kb", axes, self.residual))
             self.residual -= known
-        self.axes, self.duals = np.hstack(axes, dtype=np.float32), np.hstack(duals, dtype=np.float32)
+        self.axes, self.duals = (np.hstack(list(each), dtype=np.float32) for each in (axes, duals))
 
     def shaped(self, values: ln.Array) -> ln.Array:
         return np.clip(values, *bounds(values))

@@ -119,8 +119,8 @@ class Ledger:
     def _score(self, trees: Sequence[Tree]) -> None:
         values = self.values(trees)
         fresh: dict[int, Candidate] = {}
-        for j, (tree, key, varies) in enumerate(zip(trees, self._signatures(values), values.any(axis=1))):
-            if varies and key not in self._by_column:
+        for j, (tree, key) in enumerate(zip(trees, self._signatures(values))):
+            if key not in self._by_column and values[j].any():
                 self._by_column[key] = fresh[j] = Candidate(tree)
             self._by_tree[tree] = self._by_column.get(key)
         if fresh:
