@@ -1,10 +1,12 @@
 """What the core lends a stage while it fits: the seed, inner splits, the scorer and the workers."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 import attrs
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from linernotes.errors import LinernotesError
 from linernotes.evaluation.metrics import Score, areas, decide, f1_scores, measures, pooled, score
@@ -19,6 +21,8 @@ R = TypeVar("R")
 
 # From this many rows on, one held-out part measures well enough.
 ONE_SPLIT_ROWS = 20_000
+# With fewer cells each, threads mostly wait for one another, and on a busy machine for ten times as long.
+THREAD_CELLS = 200_000
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -40,6 +44,7 @@ class Context:
     reference: Callable[[Array], Array] | None = None
     rivals: tuple[Mapping[str, Any], ...] | None = None
     scalers: tuple[Scaler, ...] = ()
+    _threads: int | None = None
 
     @property
     def seed(self) -> int:
@@ -47,8 +52,8 @@ class Context:
 
     @property
     def threads(self) -> int:
-        """How many threads a library may use: 1 inside a worker."""
-        return self.runtime.cores
+        """How many threads a library may use: 1 inside a worker, and for a classifier's small table."""
+        return min(filter(None, (self._threads, self.runtime.cores)))
 
     def replace(self, *, seed: int | None = None, **changes: Any) -> "Context":
         """A copy with another seed or other fields."""
@@ -81,9 +86,11 @@ class Context:
         if classifier is None:
             raise LinernotesError("This stage needs a classifier to score its choices, and was given none.")
         kept = learnable(train)
-        context = self.replace(valid=None if self.valid is None else with_tags(self.valid, kept))
+        valid = None if self.valid is None else with_tags(self.valid, kept)
+        context = self.replace(valid=valid, threads=1 + train.x.size // THREAD_CELLS)
         method = classifier.fit_final if final else classifier.fit
-        inner = method(with_tags(train, kept), context) if kept.any() else None
+        with threadpool_limits(context.threads) if context.threads < self.threads else nullcontext():
+            inner = method(with_tags(train, kept), context) if kept.any() else None
         return Partial(inner, kept, train.y.mean(axis=0), train.task)
 
     def measure(self, rows: Rows, proba: Array) -> Score:

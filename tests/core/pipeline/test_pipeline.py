@@ -1,6 +1,7 @@
 import pytest
 
 import linernotes as ln
+from made_up import table
 
 
 def names(parts):
@@ -36,3 +37,16 @@ def test_a_faulty_file_is_refused_with_the_cause(tmp_path, text, told):
     (tmp_path / "p.toml").write_text(text)
     with pytest.raises(ln.LinernotesError, match=told):
         ln.Pipeline(tmp_path / "p.toml")
+
+
+@pytest.mark.parametrize(("rows", "expected"), [(100, 1), (3000, 2)])
+def test_only_a_large_table_is_fitted_on_several_threads(rows, expected):
+    seen = []
+
+    class Counting(type(ln.installed().get("classifier", "linear"))):
+        def fit(self, train, context):
+            seen.append(context.threads)
+            return super().fit(train, context)
+
+    ln.Pipeline(classifier=Counting()).fit(table(rows, 100), jobs=2)
+    assert seen == [expected]
