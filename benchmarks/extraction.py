@@ -7,6 +7,7 @@ import wave
 from pathlib import Path
 
 import numpy as np
+import psutil
 import soxr
 
 import linernotes as ln
@@ -28,16 +29,29 @@ def worker_task():
     return analyse
 
 
+def own_seconds(files):
+    """The CPU time of `ln.extract` for a file, in this process and its worker together."""
+
+    def spent():
+        own = psutil.Process()
+        return sum(sum(each.cpu_times()[:2]) for each in (own, *own.children(recursive=True)))
+
+    ln.extract(files[0], NAMES, jobs=1, cache=False)
+    start = spent()
+    assert len(ln.extract(files, NAMES, jobs=1, cache=False)) == len(files)
+    return (spent() - start) / len(files)
+
+
 def cpu_rows(files, rounds):
     from recipe import recipe
 
     sides = {
-        "librosa recipe": recipe,
-        "default extractors": worker_task(),
-        "of which decoding": ln.Audio.load,
+        "librosa recipe": lambda some: cpu_seconds(recipe, some)[0],
+        "default extractors": own_seconds,
+        "decoding alone": lambda some: cpu_seconds(ln.Audio.load, some)[0],
     }
     # The sides take turns, so that a change in the machine's load meets them all.
-    times = np.mean([[cpu_seconds(f, files[k::rounds])[0] for f in sides.values()] for k in range(rounds)], 0)
+    times = np.mean([[side(files[k::rounds]) for side in sides.values()] for k in range(rounds)], 0)
     return [(name, f"{1000 * each:.1f}", f"1/{times[0] / each:.1f}") for name, each in zip(sides, times)]
 
 
