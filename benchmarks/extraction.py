@@ -89,7 +89,7 @@ def memory_rows(files):
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--tracks", type=int, default=40, help="how many tracks to time")
+    options.add_argument("--tracks", type=int, default=100, help="how many tracks to time")
     arguments = options.parse_args()
     chosen = emotify_files(arguments.data, arguments.tracks)
     print_table(("30 s of MP3", "CPU ms", "Share of the recipe"), cpu_rows(chosen, min(4, len(chosen))))

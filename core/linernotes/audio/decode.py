@@ -1,6 +1,5 @@
 """Decoding any common format to mono float32, in bounded memory and from local files only."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Any
 import av
 import numpy as np
 import soxr
+import xxhash
 
 from linernotes import limits
 from linernotes.audio.signal import SILENCE, Audio
@@ -32,7 +32,7 @@ OPEN_OPTIONS = {
 def decode(path: str | os.PathLike[str]) -> Audio:
     """A file's audio: all of it up to six minutes, and of a longer one 7 to 12 evenly spaced excerpts."""
     kept: list[Array] = []
-    digest, stride, sounding, length, rate = hashlib.sha256(), 1, 0, 0, 0
+    digest, stride, sounding, length, rate = xxhash.xxh3_128(), 1, 0, 0, 0
     for piece in blocks(path):
         block, rate = piece
         digest.update(block.data)

@@ -31,7 +31,7 @@ def _frozen(samples: Array) -> Array:
 class Audio:
     """Mono float32 samples at their recorded level. Analyses are computed once, shared and read-only.
 
-    `path`, `fingerprint` (SHA-256 of the decoded audio) and `file_seconds` describe the whole file.
+    `path`, `fingerprint` (a hash of the decoded audio) and `file_seconds` describe the whole file.
     `excerpts` is 0 unless the samples are joined excerpts of a long file. `start` is where a segment
     begins in the track, and None for a whole track.
     """

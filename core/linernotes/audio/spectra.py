@@ -21,15 +21,19 @@ def magnitudes(samples: Array, n_fft: int, hop: int) -> Array:
     if len(samples) < n_fft + 3 * hop:
         samples = np.pad(samples, (0, n_fft + 3 * hop - len(samples)))
     frames = np.lib.stride_tricks.sliding_window_view(samples, n_fft)[::hop]
-    # NumPy's transform stays in single precision, at three times the speed, only when it also scales.
-    window = (n_fft * np.hanning(n_fft + 1)[:-1]).astype(np.float32)
     result = np.empty((len(frames), n_fft // 2 + 1), np.float32)
     # Batches that fit the processor's cache are faster than one large transform, and bound the memory.
     batch = max(8, 2**17 // n_fft)
     for start in range(0, len(frames), batch):
         part = slice(start, start + batch)
-        np.abs(np.fft.rfft(frames[part] * window, norm="forward"), out=result[part])
+        np.abs(np.fft.rfft(frames[part] * _window(n_fft), norm="forward"), out=result[part])
     return result
+
+
+@cache
+def _window(n_fft: int) -> Array:
+    # NumPy's transform stays in single precision, at three times the speed, only when it also scales.
+    return (n_fft * np.hanning(n_fft + 1)[:-1]).astype(np.float32)
 
 
 def mel_edges(rate: int, bands: int) -> Array:

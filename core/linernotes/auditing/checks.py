@@ -85,7 +85,7 @@ def audit(data: Dataset, pipeline: Pipeline | str | Path = "default", **options:
 def _listened(
     data: Dataset, pipeline: Pipeline, runtime: Runtime
 ) -> tuple[Dataset, list[str], dict[str, list[Array]]]:
-    """The usable tracks as a table whose `missing` has the others, their fingerprints, and their marks."""
+    """The usable tracks as a table whose `missing` has the others, their digests, and their marks."""
     layout = Layout(pipeline.extractors)
     columns = tuple(feature.name for feature in layout.features())
     heard = list(hear(data.paths, len(data), [*layout.tasks, Marks()], None, runtime))
@@ -95,7 +95,7 @@ def _listened(
     table = data.take([i for i, each in enumerate(heard) if not each.error])
     return (
         attrs.evolve(table, paths=(), x=layout.rows(good)[0], columns=columns, missing=failures),
-        [each.fingerprint for each in good],
+        [each.outputs[-1][0]["sha256"].tobytes().hex() for each in good],
         {kind: [each.outputs[-1][0][kind] for each in good] for kind in ("landmarks", "outline")},
     )
 

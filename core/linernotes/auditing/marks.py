@@ -1,11 +1,13 @@
 """Sets of 32-bit marks, of which two versions of one recording share many, and other tracks hardly any."""
 
+import hashlib
 from typing import ClassVar
 
 import attrs
 import numpy as np
 from scipy import ndimage
 
+from linernotes.audio.decode import blocks
 from linernotes.audio.signal import Audio
 from linernotes.interfaces.extractor import BaseExtractor
 from linernotes.interfaces.rows import Array, Item
@@ -26,7 +28,16 @@ class Marks(BaseExtractor):
 
     def prepare(self, audio: Audio) -> Item:
         spectrogram = audio.levelled().spectrogram(FFT, HOP)
-        return {"landmarks": landmarks(spectrogram), "outline": outline(spectrogram)}
+        return {"landmarks": landmarks(spectrogram), "outline": outline(spectrogram), "sha256": sha256(audio)}
+
+
+def sha256(audio: Audio) -> Array:
+    """The digest of all a file's decoded audio. Ordinary runs make do with a far quicker fingerprint."""
+    decoded = audio.at(None)
+    digest = hashlib.sha256(f"{decoded.sample_rate} {decoded.file_seconds}".encode())
+    for samples, _ in blocks(decoded.path) if decoded.path and decoded.excerpts else [(decoded.samples, 0)]:
+        digest.update(samples.data)
+    return np.frombuffer(digest.digest(), np.uint8)
 
 
 def landmarks(spectrogram: Array) -> Array:

@@ -9,7 +9,7 @@ import pytest
 import linernotes as ln
 from audio_files import music, write_audio
 from linernotes.auditing import overlap
-from linernotes.auditing.marks import Marks
+from linernotes.auditing.marks import Marks, sha256
 
 LINEAR = ln.Pipeline(classifier="linear")
 
@@ -145,3 +145,16 @@ def test_a_collection_too_poor_to_train_on_is_still_audited(table, tmp_path, gen
     twice = attrs.evolve(genres.take([0, 23]), paths=genres.paths[:1] * 2)
     found = ln.audit(twice, jobs=2)
     assert (found.duplicates[0]["identical"], len(found.conflicts), found.mislabels) == (True, 1, [])
+
+
+def test_the_digest_of_a_long_file_covers_what_its_excerpts_leave_out(tmp_path):
+    samples = np.tile(music(rate=4000), 140)
+    changed = samples.copy()
+    changed[45 * 4000] = 0.5
+    files = {"a.flac": samples, "s16.wav": samples, "s24.wav": changed}
+    one, same, other = (
+        ln.Audio.load(write_audio(tmp_path / name, samples=each, rate=4000)) for name, each in files.items()
+    )
+    assert one.excerpts and np.array_equal(one.samples, other.samples)
+    assert one.fingerprint == same.fingerprint != other.fingerprint
+    assert sha256(one).tobytes() == sha256(same).tobytes() != sha256(other).tobytes()
