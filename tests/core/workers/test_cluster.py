@@ -76,7 +76,8 @@ def test_trials_run_on_the_workers(cluster):
 
 def test_a_worker_without_the_plugin_or_with_another_version_is_named(cluster, collection, tmp_path):
     env = install(EXAMPLE, tmp_path / "site")
-    command = (LINERNOTES, "extract", collection, "--extractor", "punch", "--scheduler", cluster.address)
+    options = ("--extractor", "punch", "--no-cache", "--scheduler", cluster.address)
+    command = (LINERNOTES, "extract", collection, *options)
     lacking = process(*command, "-o", tmp_path / "f.csv", env=env, status=2).stderr
     assert "tcp://127.0.0.1" in lacking and "lacks the plugin package linernotes-punch" in lacking
     (cluster.site / "linernotes_punch-0.9.dist-info").mkdir()

@@ -36,8 +36,11 @@ def test_a_crash_a_hang_or_lack_of_memory_costs_that_file_alone(collection):
 
 
 SCRIPT = """
-import os, sys, time
+import os, signal, sys, time
 import linernotes as ln
+
+# A shell's background job starts with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @ln.extractor(name="slow", features={"level": "Level"})
 def slow(audio):
