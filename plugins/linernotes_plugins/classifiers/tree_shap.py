@@ -37,7 +37,7 @@ class Paths:
         points, weights = np.polynomial.legendre.leggauss((len(self.column) + 1) // 2)
         for part in blocks(len(x), 32 * self.column.size):
             seen = x[part][:, self.column]
-            change = ((seen > self.low) & (seen <= self.high)) - self.share
+            change: ln.Array = ((seen > self.low) & (seen <= self.high)) - self.share
             integral = np.zeros(change.shape)
             for point, weight in zip((points + 1) / 2, weights / 2):
                 factors = self.share + point * change

@@ -45,7 +45,7 @@ class Inner:
                 continue
             folds, offered, usable = [], 0, 0
             for fit, held in context.folds(attrs.evolve(train, groups=groups), count):
-                known = train.y[fit].any(axis=0) & ~train.y[fit].all(axis=0)
+                known = np.asarray(train.y[fit].any(axis=0) & ~train.y[fit].all(axis=0))
                 offered, usable = offered + train.y[held].sum(), usable + train.y[held][:, known].sum()
                 # A row whose class the fold never saw says nothing about a model that has seen it.
                 held = held[known[train.classes[held]]] if train.task == "multiclass" else held

@@ -20,6 +20,7 @@ from linernotes_plugins.classifiers.additive.scorecard import (
     to_levels,
 )
 from linernotes_plugins.classifiers.auto import Auto
+from linernotes_plugins.classifiers.auto.ridge import EXACT_ROWS
 from linernotes_plugins.classifiers.descent import descend, logistic
 
 MADE_UP_ROWS = 4_000
@@ -72,7 +73,9 @@ def _lessons(train: ln.Table, context: ln.Context) -> tuple[ln.Array, ln.Array]:
     """Rows, and the probabilities to learn for them."""
     if len(train) >= UNTAUGHT_ROWS:
         return train.x, train.y.astype(np.float32)
-    teacher = Auto(tries=("shap", "metric"), folds=3).fit(train, context)
+    # On a long table the further kernels would double the time, for finer lessons than 30 terms can hold.
+    tries = ("shap", "metric") if len(train) <= EXACT_ROWS else ("shap",)
+    teacher = Auto(tries=tries, folds=3).fit(train, context)
     random = np.random.default_rng(context.seed)
     own, other = random.integers(len(train), size=(2, MADE_UP_ROWS))
     swapped = random.random((MADE_UP_ROWS, train.x.shape[1])) < random.uniform(

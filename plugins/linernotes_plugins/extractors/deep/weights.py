@@ -69,17 +69,37 @@ def _digest(stamps: tuple[tuple[Path, int, int], ...]) -> str:
     return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
+class TooLarge(ln.LinernotesError):
+    """Someone else's model can name any weights."""
+
+
+def check_size(size: int) -> None:
+    if size > ln.limits.MAX_WEIGHTS_BYTES:
+        raise TooLarge(
+            f"The pretrained weights take {size / 2**30:.1f} GiB or more, and the limit is "
+            f"{ln.limits.MAX_WEIGHTS_BYTES / 2**30:.0f} GiB."
+        )
+
+
 @cache
 def _download(name: str, revision: str, processor: bool) -> Located:
+    files: list[Path] = []
+
+    def fetch(at: str, *choices: str) -> Path:
+        files.append(_fetch(name, at, choices, sum(file.stat().st_size for file in files)))
+        return files[-1]
+
     try:
-        folder = _fetch(name, revision, "config.json").parent
+        folder = fetch(revision, "config.json").parent
         # The hub's cache keeps each commit's files in a folder named after it.
         commit = folder.name
-        if _fetch(name, commit, WEIGHTS, INDEX).name == INDEX:
+        if fetch(commit, WEIGHTS, INDEX).name == INDEX:
             for shard in sorted(set(read_config(folder, INDEX)["weight_map"].values())):
-                _fetch(name, commit, shard)
+                fetch(commit, shard)
         if processor:
-            _fetch(name, commit, "preprocessor_config.json", "processor_config.json")
+            fetch(commit, "preprocessor_config.json", "processor_config.json")
+    except TooLarge:
+        raise
     except Exception as error:
         raise ln.LinernotesError(
             f"Cannot get the weights '{name}' at revision {revision} ({error}). No folder has that name "
@@ -90,14 +110,20 @@ def _download(name: str, revision: str, processor: bool) -> Located:
     return Located(name, commit, folder)
 
 
-def _fetch(name: str, revision: str, *choices: str) -> Path:
+def _fetch(name: str, revision: str, choices: tuple[str, ...], so_far: int) -> Path:
     """The first of these files that the model has. A copy on disk spares the network."""
     from huggingface_hub import hf_hub_download
 
     for offline in (True, False):
         for file in choices:
             try:
+                if not offline:
+                    check_size(
+                        so_far + hf_hub_download(name, file, revision=revision, dry_run=True).file_size
+                    )
                 return Path(hf_hub_download(name, file, revision=revision, local_files_only=offline))
+            except TooLarge:
+                raise
             except Exception as error:
                 cause = error
     raise ln.LinernotesError(f"{choices[0]}: {type(cause).__name__}") from cause

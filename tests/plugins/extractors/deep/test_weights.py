@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,10 +16,12 @@ def hub(monkeypatch, tmp_path):
     index = json.dumps({"weight_map": {"x": "1.safetensors", "y": "2.safetensors"}})
     files = {"config.json": "{}", weights.INDEX: index, "1.safetensors": "", "2.safetensors": ""}
 
-    def download(name, file, revision, local_files_only):
+    def download(name, file, revision, local_files_only=False, dry_run=False):
         path = tmp_path / {"main": "abc"}.get(revision, revision) / file
         if not path.exists() and (local_files_only or name != "some/model" or file not in files):
             raise FileNotFoundError(file)
+        if dry_run:
+            return SimpleNamespace(file_size=len(files[file]))
         path.parent.mkdir(exist_ok=True)
         path.write_text(files[file])
         return str(path)
@@ -33,6 +36,22 @@ def test_a_name_is_resolved_to_a_commit_and_every_shard_is_fetched(hub):
     assert (found.source, found.revision) == ("some/model", "abc")
     assert {file.name for file in found.path.iterdir()} == set(hub)
     assert weights.locate("some/model", "older").revision == "older"
+
+
+def test_shards_that_add_up_past_the_limit_are_not_fetched(hub, monkeypatch, tmp_path):
+    hub.update(dict.fromkeys(["1.safetensors", "2.safetensors"], "x" * 600))
+    monkeypatch.setattr(ln.limits, "MAX_WEIGHTS_BYTES", 1000)
+    with pytest.raises(weights.TooLarge, match="the limit is"):
+        weights.locate("some/model")
+    assert [file.name for file in tmp_path.glob("abc/*.safetensors")] == ["1.safetensors"]
+
+
+def test_a_huge_network_is_refused_before_it_is_built(tmp_path):
+    from linernotes_plugins.extractors.deep.networks.pretrained import transformer
+
+    (tmp_path / "config.json").write_text('{"model_type": "bert", "vocab_size": 100000000}')
+    with pytest.raises(weights.TooLarge, match="limit is 8 GiB"):
+        transformer(tmp_path)
 
 
 def test_weights_that_cannot_be_had_say_where_to_get_them(hub):

@@ -1,5 +1,6 @@
 """timm's and transformers' networks, from a folder: safetensors only, and none of the model's own code."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,7 +10,7 @@ from typing import Any
 import torch
 
 import linernotes as ln
-from linernotes_plugins.extractors.deep.weights import WEIGHTS
+from linernotes_plugins.extractors.deep.weights import WEIGHTS, TooLarge, check_size
 
 LOCAL = {"local_files_only": True, "trust_remote_code": False}
 # Checkpoints often lack these, and nothing here runs them.
@@ -42,6 +43,10 @@ def transformer(folder: Path, layers: int | None = None) -> Any:
             if layers > (depth := getattr(config, "num_hidden_layers", 0)) or config.sub_configs:
                 raise ValueError(f"layer cannot be {layers} for this model of {depth} layers; set it to none")
             config.num_hidden_layers = layers
+        # A small file can describe a huge network, so it is measured first, without its numbers.
+        with torch.device("meta"):
+            outline = AutoModel.from_config(copy.deepcopy(config), trust_remote_code=False)
+        check_size(4 * sum(each.numel() for each in (*outline.parameters(), *outline.buffers())))
         model, report = AutoModel.from_pretrained(
             folder,
             config=config,
@@ -89,6 +94,8 @@ class AudioModel(torch.nn.Module):
 def _reading(folder: Path) -> Iterator[None]:
     try:
         yield
+    except TooLarge:
+        raise
     except Exception as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise ln.LinernotesError(
