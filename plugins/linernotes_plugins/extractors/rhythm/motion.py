@@ -18,12 +18,12 @@ RATES = tuple(
     for (low, high), (kind, sound) in zip(
         pairwise(RATE_EDGES),
         (
-            ("slow", "slow, gradual movement"),
-            ("slow", "unhurried movement"),
+            ("slow", "gradual movement"),
+            ("slow", "swaying movement"),
             ("beat-paced", "beat-paced movement"),
-            ("beat-paced", "quick, running movement"),
+            ("beat-paced", "running movement"),
             ("fast", "rapid movement"),
-            ("fast", "abrupt, flickering movement"),
+            ("fast", "flickering movement"),
         ),
     )
 )
@@ -50,8 +50,8 @@ DETAIL = boxes(np.arange(48), DETAIL_EDGES)
             f"{{band}} motion {name}",
             f"How much {{where}} moves {rates}, against its movement at other rates",
             f"{kind} movement in the {{region}}",
-            f"a leaning to {sound} in the {{band}}",
-            f"a lack of {sound} in the {{band}}",
+            f"marked {sound} in the {{band}}",
+            f"little {sound} in the {{band}}",
             "dB",
         )
     ),
@@ -78,7 +78,7 @@ def band_motion(passage: Passage) -> list[Any]:
             f"Movement of {subject}, {rates}",
             f"{kind} changes of {idea}",
             f"{sound} in {subject}",
-            f"a lack of {sound} in {subject}",
+            f"little {sound} in {subject}",
             "dB",
         )
         for name, rates, kind, sound in RATES

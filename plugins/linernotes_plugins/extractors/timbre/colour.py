@@ -139,7 +139,7 @@ def _listed(frequencies: Iterable[float]) -> str:
 
 def _ring(frequencies: ln.Array) -> str:
     """A reason has room for the two that lie nearest the middle of the range."""
-    return f"a tone that rings near {_listed(sorted(frequencies, key=lambda f: abs(np.log(f / 1000)))[:2])}"
+    return f"resonances near {_listed(sorted(frequencies, key=lambda f: abs(np.log(f / 1000)))[:2])}"
 
 
 def _coefficient(k: int) -> ln.Feature:
