@@ -48,7 +48,6 @@ def cpu_rows(files, rounds):
     sides = {
         "librosa recipe": lambda some: cpu_seconds(recipe, some)[0],
         "default extractors": own_seconds,
-        "decoding alone": lambda some: cpu_seconds(ln.Audio.load, some)[0],
     }
     # The sides take turns, so that a change in the machine's load meets them all.
     times = np.mean([[side(files[k::rounds]) for side in sides.values()] for k in range(rounds)], 0)
