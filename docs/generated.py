@@ -15,7 +15,7 @@ def commands():
     top = program.make_context("linernotes", [], resilient_parsing=True)
     yield "# Commands"
     for name, command in program.commands.items():
-        context = command.make_context(name, [], parent=top, resilient_parsing=True, terminal_width=100)
+        context = command.make_context(name, [], parent=top, resilient_parsing=True, terminal_width=78)
         yield f"## {name}\n\n```text\n{command.get_help(context)}\n```"
 
 
