@@ -19,7 +19,7 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 import linernotes as ln
-from common import ONE_THREAD, parser, print_table
+from common import ONE_THREAD, emotify, parser, print_table
 
 ESSENTIA = "Danceability..Beats-Loud"
 PEER_FEATURES = 5
@@ -144,14 +144,13 @@ def size(options):
 
 
 def gains(options):
-    emotify = partial(ln.Dataset.load, options.data / "emotify" / "labels.csv")
     jamendo = partial(ln.Dataset.load, options.data / "tables" / "jamendo_moods.csv", target="tags")
     cases = {
         "essentia": (partial(gtzan, options.data, ESSENTIA), "linear", 3),
         "gtzan": (partial(gtzan, options.data), "xgboost", options.seeds),
         "jamendo": (jamendo, "xgboost", options.seeds),
-        "genres": (partial(emotify, target="genre"), "xgboost", options.seeds),
-        "moods": (partial(emotify, target="moods", keep_untagged=True), "xgboost", options.seeds),
+        "genres": (partial(emotify, options.data, "genre"), "xgboost", options.seeds),
+        "moods": (partial(emotify, options.data, "moods"), "xgboost", options.seeds),
     }
 
     def row(name):

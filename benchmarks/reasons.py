@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import linernotes as ln
-from common import LINERNOTES, parser, print_table, run
+from common import LINERNOTES, emotify, parser, print_table, run
 
 
 def drops(model, x):
@@ -44,10 +44,9 @@ def measure(name, data, folder):
 
 
 def main(data):
-    labels = data / "emotify" / "labels.csv"
     sources = {
-        "Emotify genres": ln.Dataset.load(labels, target="genre"),
-        "Emotify moods": ln.Dataset.load(labels, target="moods", keep_untagged=True),
+        "Emotify genres": emotify(data, "genre"),
+        "Emotify moods": emotify(data, "moods"),
         "Jamendo moods": ln.Dataset.load(data / "tables" / "jamendo_moods.csv"),
     }
     header = [

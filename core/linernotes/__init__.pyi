@@ -1,6 +1,7 @@
 from . import limits as limits
 from .adapters import SklearnClassifier as SklearnClassifier
 from .atomic import check_writable as check_writable
+from .atomic import refuse_input as refuse_input
 from .atomic import replacing as replacing
 from .audio.signal import Audio as Audio
 from .auditing.checks import audit as audit
@@ -11,6 +12,7 @@ from .data.ratings import Ratings as Ratings
 from .errors import AudioError as AudioError
 from .errors import LinernotesError as LinernotesError
 from .errors import ModelFileError as ModelFileError
+from .errors import counted as counted
 from .evaluation.comparison import Comparison as Comparison
 from .evaluation.metrics import Score as Score
 from .evaluation.metrics import log_loss as log_loss

@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,6 +22,12 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         raise LinernotesError(f"Cannot write {path}: the folder {target.parent} does not exist.")
     if not os.access(target.parent, os.W_OK):
         raise LinernotesError(f"Cannot write {path}: no permission to write in {target.parent}.")
+
+
+def refuse_input(output: Path, inputs: Iterable[str | Path]) -> None:
+    """Refuse a command's output path that is one of its inputs."""
+    if output.exists() and any(os.path.exists(each) and output.samefile(each) for each in inputs):
+        raise LinernotesError(f"{output} is also an input, and would be lost. Give another name to -o.")
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from typer import Option
 import linernotes as ln
 from linernotes.cli.display import finish, say
 from linernotes.cli.options import Audio, Encoding, Extractors, Inputs, Preset, Settings, stage_options
-from linernotes.cli.tag import refuse_input
 from linernotes.errors import counted
 
 
@@ -28,7 +27,7 @@ def extract(
     from linernotes.library.outputs import FEATURE_SUFFIXES, check_suffix, write_features
 
     check_suffix(output, FEATURE_SUFFIXES)
-    refuse_input(output, inputs)
+    ln.refuse_input(output, inputs)
     pipeline = ln.Pipeline(preset, **stage_options(extractor, settings=settings))
     frame = ln.extract(inputs, pipeline.extractors, audio=audio, encoding=encoding, **run)
     failures = frame.attrs.pop("failures")

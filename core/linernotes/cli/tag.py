@@ -1,6 +1,5 @@
 """`linernotes tag`."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -47,7 +46,7 @@ def tag(
         from linernotes.library.outputs import RESULT_SUFFIXES, check_suffix, write_results
 
         check_suffix(output, RESULT_SUFFIXES)
-        refuse_input(output, [model_file, *inputs])
+        ln.refuse_input(output, [model_file, *inputs])
     if write:
         check_settings(field, min_score)
     elif replace or yes or (field, min_score) != ("genre", MIN_SCORE):
@@ -72,11 +71,6 @@ def tag(
 
         status = max(status, write_tags(results, field=field, replace=replace, min_score=min_score, yes=yes))
     raise typer.Exit(status)
-
-
-def refuse_input(output: Path, inputs: Iterable[str | Path]) -> None:
-    if output.exists() and any(os.path.exists(each) and output.samefile(each) for each in inputs):
-        raise ln.LinernotesError(f"{output} is also an input, and would be lost. Give another name to -o.")
 
 
 def _shown(results: Iterable[Tagged], counts: Counter[bool], as_json: bool, quiet: bool) -> Iterator[Tagged]:

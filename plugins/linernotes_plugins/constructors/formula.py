@@ -59,7 +59,7 @@ class Formula(ln.Constructor):
             if name in raw
         }
         analysis = {
-            "summary": f"Added {len(composites)} formula{'s' * (len(composites) > 1)} of your own.",
+            "summary": f"Added {ln.counted(len(composites), 'formula')} of your own.",
             "features": [each.described() for each in composites],
         }
         return Composites.over(train, composites, units=units, analysis=analysis)

@@ -126,7 +126,7 @@ class _Parser:
         self._expect(")", "',' or ')'")
         if len(arguments) != (arity := OPERATORS[token.text].arity):
             raise self._error(
-                f"{token.text} takes {arity} argument{'s' * (arity > 1)}, not {len(arguments)}", token
+                f"{token.text} takes {ln.counted(arity, 'argument')}, not {len(arguments)}", token
             )
         return (token.text, *arguments)
 

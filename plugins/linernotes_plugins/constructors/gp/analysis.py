@@ -58,7 +58,7 @@ def _summary(settings: GP, search: Search, evaluations: int) -> str:
         return f"Added no composite feature: none of {evaluations:,} formulas was confirmed on held-out rows."
     count = len(search.added)
     return (
-        f"Added {count} composite feature{'s' * (count > 1)} from {evaluations:,} formulas, "
+        f"Added {ln.counted(count, 'composite feature')} from {evaluations:,} formulas, "
         f"{'first ' * (count > 1)}{text(search.added[0].composite.tree)}."
     )
 

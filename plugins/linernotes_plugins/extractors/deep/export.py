@@ -65,11 +65,10 @@ def export_states(
     run: ln.RunOptions,
 ) -> None:
     """Write each track's sequence of acoustic states, and its statistics."""
-    if output.resolve() in {Path(each).resolve() for each in (str(model), *inputs)}:
-        raise ln.LinernotesError(f"{output} is also an input, and would be lost. Give another name to -o.")
+    ln.refuse_input(output, [model, *inputs])
     ln.check_writable(output)
     frame = state_sequences(ln.load(model), inputs, **run)
     ln.write_features(frame, output)
-    print(f"Wrote the states of {len(frame):,} file{'s' * (len(frame) != 1)} to {output}")
+    print(f"Wrote the states of {ln.counted(len(frame), 'file')} to {output}")
     if frame.attrs["failures"]:
         raise Exit(1)
