@@ -11,6 +11,7 @@ from linernotes.synthetic import write_collection
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["LINERNOTES_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["LINERNOTES_UNDO"] = str(tmp_path_factory.mktemp("records"))
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,11 @@
 from . import limits as limits
 from .adapters import SklearnClassifier as SklearnClassifier
 from .atomic import check_writable as check_writable
-from .atomic import refuse_input as refuse_input
 from .atomic import replacing as replacing
 from .audio.signal import Audio as Audio
 from .auditing.checks import audit as audit
 from .auditing.findings import Audit as Audit
+from .cli.options import Force as Force
 from .data.dataset import Dataset as Dataset
 from .data.grouping import merge_groups as merge_groups
 from .data.ratings import Ratings as Ratings
@@ -18,7 +18,10 @@ from .evaluation.metrics import Score as Score
 from .evaluation.metrics import log_loss as log_loss
 from .evaluation.results import Evaluation as Evaluation
 from .features.analysis import Heard as Heard
-from .features.cache import file_digest as file_digest
+from .guard import check_output as check_output
+from .guard import file_digest as file_digest
+from .guard import refuse_input as refuse_input
+from .guard import writing as writing
 from .hookspecs import hookimpl as hookimpl
 from .interfaces.classifier import Attribution as Attribution
 from .interfaces.classifier import Choice as Choice
@@ -66,6 +69,8 @@ from .pipeline.reference import Reference as Reference
 from .pipeline.scaling import Scaler as Scaler
 from .pipeline.training import evaluate as evaluate
 from .pipeline.training import train as train
+from .private import load_private as load_private
+from .private import store_private as store_private
 from .registry import Command as Command
 from .registry import Preset as Preset
 from .registry import Registry as Registry

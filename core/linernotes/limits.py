@@ -14,3 +14,11 @@ MAX_WEIGHTS_BYTES = 8 * 2**30
 MAX_FORMULAS = 1_000
 MAX_FORMULA_DEPTH = 100
 MAX_FORMULA_NODES = 2_000
+MAX_EMBEDDED_BYTES = 256 * 2**20
+# A packed file may grow this many times, or else to this size. Real workbooks and models grow far less.
+MAX_GROWTH, SMALL_BYTES = 100, 64 * 2**20
+
+
+def unpacked(size: int) -> int:
+    """The most bytes that a file of this size may become."""
+    return max(SMALL_BYTES, MAX_GROWTH * size)

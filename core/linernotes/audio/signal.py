@@ -8,13 +8,11 @@ import attrs
 import numpy as np
 
 from linernotes.audio import spectra
+from linernotes.audio.silence import FAR_QUIETER, frame_power, is_silent, music_level
 from linernotes.errors import AudioError
 from linernotes.interfaces.rows import Array
 
 T = TypeVar("T")
-
-# Three steps of 16-bit audio: dithered silence stays below it.
-SILENCE = 1e-4
 
 # glibc hands each freed spectrogram back to the system, and getting the pages again takes a quarter of the
 # analysis. Once it has seen a block this large freed, it keeps up to twice as much for reuse.
@@ -33,7 +31,7 @@ class Audio:
 
     `path`, `fingerprint` (a hash of the decoded audio) and `file_seconds` describe the whole file.
     `excerpts` is 0 unless the samples are joined excerpts of a long file. `start` is where a segment
-    begins in the track, and None for a whole track.
+    begins in the track, and None for a whole track. `lost` is the seconds that could not be decoded.
     """
 
     samples: Array = attrs.field(converter=_frozen, repr=False)
@@ -43,6 +41,7 @@ class Audio:
     file_seconds: float = 0.0
     excerpts: int = 0
     start: float | None = None
+    lost: float = attrs.field(default=0.0, kw_only=True)
     _memo: dict[Hashable, Any] = attrs.field(factory=dict, init=False, repr=False)
     _original: "Audio | None" = attrs.field(default=None, repr=False)
 
@@ -84,12 +83,12 @@ class Audio:
         return source.memo(("rate", rate), resample)
 
     def levelled(self) -> "Audio":
-        """The audio without its digital silence, at an RMS level of 0.1, whatever its playback level."""
+        """The audio without its silent stretches, at an RMS level of 0.1, whatever its playback level."""
 
         def level() -> Audio:
             step = max(1, self.sample_rate // 100)
             frames = self.samples[: len(self.samples) // step * step].reshape(-1, step)
-            power = np.einsum("ij,ij->i", frames, frames, dtype=np.float64) / step
+            power = frame_power(self.samples, step)
             if not power.any():
                 raise AudioError("silent from start to end")
             sounding = power > power.max() * 1e-7
@@ -98,6 +97,10 @@ class Audio:
             keep = sounding.copy()
             for gap in np.flatnonzero((np.diff(heard) > 1) & (np.diff(heard) <= 150)):
                 keep[heard[gap] : heard[gap + 1]] = True
+            # Longer stretches of hiss or room tone are silence too.
+            loud = np.flatnonzero(np.concatenate([[True], power > music_level(power) * FAR_QUIETER, [True]]))
+            for gap in np.flatnonzero(np.diff(loud) > 150):
+                keep[loud[gap] : loud[gap + 1] - 1] = False
             samples = self.samples if keep.all() else frames[keep].ravel()
             gain = np.float32(0.1 / np.sqrt(power[keep].mean()))
             return attrs.evolve(self, samples=samples * gain, original=None)
@@ -109,12 +112,13 @@ class Audio:
         size = round(seconds * self.sample_rate)
         starts = range(0, len(self.samples) - size + 1 + size // 50, size)
         pieces = [(start, self.samples[start : start + size]) for start in starts]
+        level = music_level(frame_power(self.samples, self.sample_rate // 4))
         return [
             attrs.evolve(
                 self, samples=piece, start=(self.start or 0) + start / self.sample_rate, original=None
             )
             for start, piece in pieces
-            if np.abs(piece).max() > SILENCE
+            if not is_silent(piece, self.sample_rate, level)
         ] or [self]
 
     def spectrogram(self, n_fft: int = 2048, hop: int = 512) -> Array:

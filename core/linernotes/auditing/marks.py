@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from scipy import ndimage
 
-from linernotes.audio.decode import blocks
+from linernotes.audio.decode import BLOCK_SECONDS, Decoder
 from linernotes.audio.signal import Audio
 from linernotes.interfaces.extractor import BaseExtractor
 from linernotes.interfaces.rows import Array, Item
@@ -35,7 +35,8 @@ def sha256(audio: Audio) -> Array:
     """The digest of all a file's decoded audio. Ordinary runs make do with a far quicker fingerprint."""
     decoded = audio.at(None)
     digest = hashlib.sha256(f"{decoded.sample_rate} {decoded.file_seconds}".encode())
-    for samples, _ in blocks(decoded.path) if decoded.path and decoded.excerpts else [(decoded.samples, 0)]:
+    whole = Decoder(decoded.path).blocks(BLOCK_SECONDS) if decoded.path and decoded.excerpts else None
+    for samples, _ in whole or [(decoded.samples, 0)]:
         digest.update(samples.data)
     return np.frombuffer(digest.digest(), np.uint8)
 

@@ -1,5 +1,6 @@
 """The `linernotes` program: its commands, and how it ends."""
 
+import io
 import logging
 import os
 import sys
@@ -68,6 +69,11 @@ def application(only: str = "") -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0; with 1 if some files failed and the rest were done; with 2 if nothing could be done."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if os.name == "nt":
+        arguments = [os.path.expanduser(each) if each[:2] in ("~/", "~\\") else each for each in arguments]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows gives redirected output a code page that lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log, handler = logging.getLogger("linernotes"), TerminalLog()
     log.addHandler(handler)
     try:

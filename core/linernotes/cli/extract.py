@@ -7,7 +7,17 @@ from typer import Option
 
 import linernotes as ln
 from linernotes.cli.display import finish, say
-from linernotes.cli.options import Audio, Encoding, Extractors, Inputs, Preset, Settings, stage_options
+from linernotes.cli.options import (
+    Audio,
+    Encoding,
+    Extractors,
+    Force,
+    Inputs,
+    PathColumn,
+    Preset,
+    Settings,
+    stage_options,
+)
 from linernotes.errors import counted
 
 
@@ -22,15 +32,18 @@ def extract(
     settings: Settings = None,
     audio: Audio = None,
     encoding: Encoding = None,
+    path: PathColumn = None,
+    force: Force = False,
 ) -> None:
     """Write a table of features, with a row for each file."""
     from linernotes.library.outputs import FEATURE_SUFFIXES, check_suffix, write_features
 
     check_suffix(output, FEATURE_SUFFIXES)
     ln.refuse_input(output, inputs)
+    ln.check_output(output, force=force)
     pipeline = ln.Pipeline(preset, **stage_options(extractor, settings=settings))
-    frame = ln.extract(inputs, pipeline.extractors, audio=audio, encoding=encoding, **run)
+    frame = ln.extract(inputs, pipeline.extractors, audio=audio, encoding=encoding, path=path, **run)
     failures = frame.attrs.pop("failures")
-    write_features(frame, output)
+    write_features(frame, output, force=force)
     say(f"Wrote {counted(frame.shape[1] - 1, 'feature')} of {counted(len(frame), 'file')} to {output}")
     finish(failures)

@@ -7,7 +7,7 @@ from typer import Option
 
 import linernotes as ln
 from linernotes.cli.display import finish, say_json, say_sections, tell
-from linernotes.cli.options import Folds, Json, scheme
+from linernotes.cli.options import Folds, Force, Json, scheme
 from linernotes.interfaces.component import convert
 
 
@@ -38,6 +38,7 @@ def compare(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Also write a .html, .md or .json file.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Score pipelines on the same partitions and seeds, and test their differences.
 
@@ -48,6 +49,7 @@ def compare(
 
     if output:
         check_suffix(output, SUFFIXES)
+        ln.check_output(output, force=force)
     settings = stages.pop("settings", {})
     pipelines = [ln.Pipeline(preset, **stages) for preset in presets]
     owners = [{"", *(part.name for part in each.components)} for each in pipelines]
@@ -60,7 +62,7 @@ def compare(
     repeats = None if seeds is None else convert(seeds, list[int], "--seeds")
     found = ln.compare(pipelines, data, seeds=repeats, folds=scheme(folds), **run)
     if output:
-        found.save(output)
+        found.save(output, force=force)
         tell(f"Wrote {output}")
     if as_json:
         say_json(found.to_dict())

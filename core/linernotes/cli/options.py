@@ -15,8 +15,16 @@ from linernotes.pipeline.pipeline import Pipeline
 from linernotes.workers.runtime import RunOptions
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Audio = Annotated[Path | None, Option(metavar="DIR", help="The folder that a label file's paths start from.")]
+Audio = Annotated[Path | None, Option(metavar="DIR", help="The folder that holds a table's audio files.")]
 Encoding = Annotated[str | None, Option(help="The table's text encoding, such as cp1252, if not Unicode.")]
+BreakLinks = Annotated[bool, Option("--break-links", help="Change files that have other hard links too.")]
+Force = Annotated[bool, Option("--force", help="Let -o replace a file that is not ours, or was edited.")]
+PathColumn = Annotated[
+    str | None, Option("--path", metavar="COLUMN", help="The column that names the files.")
+]
+Separator = Annotated[
+    str | None, Option(metavar="TEXT", help="What separates the tags in a cell, besides ';'.")
+]
 Folds = Annotated[
     str | None,
     Option(metavar="N|70/15/15", help="A number of folds, or one split, in place of the data's own."),
@@ -85,7 +93,6 @@ def pipeline_options(stages: dict[str, Any], preset: Preset = "default") -> Pipe
 
 
 def source_options(
-    run: RunOptions,
     source: Annotated[
         Path,
         Argument(
@@ -111,6 +118,8 @@ def source_options(
         bool, Option("--keep-untagged", help="An empty label means 'none of the tags'.")
     ] = False,
     encoding: Encoding = None,
+    path: PathColumn = None,
+    separator: Separator = None,
 ) -> Dataset:
     return Dataset.load(
         source,
@@ -121,7 +130,8 @@ def source_options(
         group=group,
         keep_untagged=keep_untagged,
         encoding=encoding,
-        cache=run["cache"],
+        path=path,
+        separator=separator,
     )
 
 

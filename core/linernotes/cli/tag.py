@@ -11,9 +11,9 @@ from typer import Argument, Option
 
 import linernotes as ln
 from linernotes.cli.display import say, say_json, tell
-from linernotes.cli.options import Audio, Encoding, Inputs, Json
+from linernotes.cli.options import Audio, BreakLinks, Encoding, Force, Inputs, Json, PathColumn, Separator
 from linernotes.errors import counted
-from linernotes.library.settings import MIN_SCORE, check_settings
+from linernotes.library.settings import MIN_SCORE, check_settings, field_for
 from linernotes.tagging.tagged import Tagged
 
 
@@ -35,41 +35,65 @@ def tag(
     ] = None,
     audio: Audio = None,
     encoding: Encoding = None,
+    path: PathColumn = None,
+    separator: Separator = None,
+    force: Force = False,
     write: Annotated[bool, Option("--write", help="Store the tags in the files, after a preview.")] = False,
-    field: Annotated[str, Option(help="What --write fills: genre, mood or grouping.")] = "genre",
-    replace: Annotated[bool, Option("--replace", help="Let --write replace a value that is there.")] = False,
+    field: Annotated[
+        str | None, Option(help="What --write fills: genre, mood or grouping.  [default: the model's target]")
+    ] = None,
+    replace: Annotated[bool, Option("--replace", help="Let --write replace a person's value.")] = False,
     min_score: Annotated[float, Option(help="Let --write skip tags with a lower score.")] = MIN_SCORE,
     yes: Annotated[bool, Option("--yes", "-y", help="Let --write go ahead without asking.")] = False,
+    break_links: BreakLinks = False,
 ) -> None:
     """Tag files, folders, the rows of a feature table, or the unlabelled rows of a label file."""
     if output:
-        from linernotes.library.outputs import RESULT_SUFFIXES, check_suffix, write_results
+        from linernotes.library.outputs import RESULT_SUFFIXES, check_results, check_suffix, write_results
 
         check_suffix(output, RESULT_SUFFIXES)
         ln.refuse_input(output, [model_file, *inputs])
     if write:
         check_settings(field, min_score)
-    elif replace or yes or (field, min_score) != ("genre", MIN_SCORE):
-        raise ln.LinernotesError("--field, --replace, --min-score and --yes are for --write. Add it too.")
+    elif replace or yes or break_links or field or min_score != MIN_SCORE:
+        raise ln.LinernotesError(
+            "--field, --replace, --min-score, --break-links and --yes are for --write. Add it too."
+        )
     model = ln.load(model_file)
+    if output:
+        check_results(output, model.tags, force)
+    if write:
+        field = field or field_for(model.target)
     counts: Counter[bool] = Counter()
     stream = model.stream(
-        inputs, explain=explain, timeline=timeline, audio=audio, target=target, encoding=encoding, **run
+        inputs,
+        explain=explain,
+        timeline=timeline,
+        audio=audio,
+        target=target,
+        encoding=encoding,
+        path=path,
+        separator=separator,
+        **run,
     )
     results: Iterable[Tagged] = _shown(stream, counts, as_json, quiet=bool(output or write))
     if write:
         results = list(results)
     if output:
-        write_results(results, output, model.tags)
+        write_results(results, output, model.tags, force=force)
         tell(f"Wrote the tags of {counted(counts[True], 'track')} to {output}")
     else:
         for _ in results:
             pass
     status = int(bool(counts[False]))
     if write:
-        from linernotes.cli.write import write_tags
+        from linernotes.cli.write import carry_out
 
-        status = max(status, write_tags(results, field=field, replace=replace, min_score=min_score, yes=yes))
+        tagged = (result for result in results if not result.error)
+        plan = ln.plan_tags(
+            tagged, field=field, replace=replace, min_score=min_score, break_links=break_links
+        )
+        status = max(status, carry_out(plan, yes))
     raise typer.Exit(status)
 
 
@@ -81,6 +105,8 @@ def _shown(results: Iterable[Tagged], counts: Counter[bool], as_json: bool, quie
             say_json(result.to_dict())
         elif not (quiet or result.error):
             say_result(result)
+        if (as_json or quiet) and "damaged" in result.analysed:
+            tell(f"{result.path}: {result.analysed}.")
         if result.error:
             tell(f"Not tagged: {result.path}: {result.error}")
         yield result

@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 import linernotes as ln
 from linernotes.cli.display import finish, say, say_sections, tell
-from linernotes.cli.options import Folds, scheme
+from linernotes.cli.options import Folds, Force, scheme
 from linernotes.errors import counted
+from linernotes.storage.archive import is_model
 
 if TYPE_CHECKING:
     from linernotes.pipeline.model import Model
@@ -20,12 +21,16 @@ def train(
     run: ln.RunOptions,
     output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     folds: Folds = None,
+    keep_names: Annotated[
+        bool, Option("--keep-names", help="Store the tracks' paths and artists in the model.")
+    ] = False,
+    force: Force = False,
 ) -> None:
     """Measure a pipeline on held-out tracks, then train it on all of them."""
-    check_output(output, ".liner", b"PK")
+    ln.check_output(output, force=force, ours=is_model)
     tell(f"Training on {len(data):,} tracks with {counted(len(data.tags), 'tag')}.")
     model = ln.train(pipeline, data, folds=scheme(folds), **run)
-    model.save(output)
+    model.save(output, keep_names=keep_names, force=force)
     say_training(model)
     say(f"Saved the model, trained on all {model.tracks:,} tracks, to {output}")
     finish(model.failures)
@@ -44,20 +49,10 @@ def report(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model file.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.html", help="The page to write.")],
     run: ln.RunOptions,
+    force: Force = False,
 ) -> None:
     """Write a model's scores, and what defines each tag, as one HTML file."""
-    check_output(output, ".html", b"<!doctype html>")
-    ln.load(model).report(output)
+    ln.refuse_input(output, [model])
+    ln.check_output(output, force=force)
+    ln.load(model).report(output, force=force)
     say(f"Wrote {output}")
-
-
-def check_output(path: Path, suffix: str, start: bytes) -> None:
-    """A slip such as `-o labels.csv` must not cost the user that file."""
-    ln.check_writable(path)
-    if path.is_file() and path.suffix.lower() != suffix:
-        with path.open("rb") as file:
-            found = file.read(len(start))
-        if found and (found != start or path.suffix.lower() in (".xlsx", ".xlsm", ".zip")):
-            raise ln.LinernotesError(
-                f"{path} is another kind of file, and would be lost. Give a new name, ending in {suffix}."
-            )

@@ -1,9 +1,10 @@
 """`linernotes tag --write` and `linernotes undo`."""
 
+import os
+import re
 import shlex
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -12,9 +13,9 @@ from typer import Argument, Option
 
 import linernotes as ln
 from linernotes.cli.display import tell
+from linernotes.cli.options import BreakLinks
 from linernotes.errors import some
 from linernotes.report.section import printable
-from linernotes.tagging.tagged import Tagged
 
 REMEDIES = {
     "already": "--replace replaces it",
@@ -23,23 +24,19 @@ REMEDIES = {
 }
 
 
-def write_tags(results: Iterable[Tagged], *, field: str, replace: bool, min_score: float, yes: bool) -> int:
-    """Show what would change, ask unless `yes`, and write. Returns the exit status."""
-    tagged = (result for result in results if not result.error)
-    return _carry_out(ln.plan_tags(tagged, field=field, replace=replace, min_score=min_score), yes)
-
-
 def undo(
     record: Annotated[
         Path | None, Argument(metavar="[RECORD]", help="An undo record.  [default: the latest]")
     ] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Go ahead without asking.")] = False,
+    break_links: BreakLinks = False,
 ) -> None:
     """Put back the tags that tag --write changed, after a preview."""
-    raise typer.Exit(_carry_out(ln.plan_undo(record), yes))
+    raise typer.Exit(carry_out(ln.plan_undo(record, break_links=break_links), yes))
 
 
-def _carry_out(plan: "ln.TagPlan", yes: bool) -> int:
+def carry_out(plan: "ln.TagPlan", yes: bool) -> int:
+    """Show what would change, ask unless `yes`, and write. Returns the exit status."""
     _preview(plan)
     if plan.changes and not yes:
         print(f"Change {_files(len(plan.changes))}? [y/N] ", end="", file=sys.stderr, flush=True)
@@ -59,8 +56,10 @@ def _carry_out(plan: "ln.TagPlan", yes: bool) -> int:
         if path not in plan.failures:
             tell(printable(f"Cannot change {path}: {cause}"))
     tell(f"Changed {_files(len(written.changes))}.")
+    if plan.undoes and written.failures:
+        tell("Once those files can be changed, `linernotes undo` takes them up again.")
     if written.record:
-        tell(f"To take that back: linernotes undo {shlex.quote(str(written.record))}")
+        tell(f"To take that back: linernotes undo {_quoted(str(written.record))}")
     return 0 if not written.failures else 1 if written.changes or plan.skipped else 2
 
 
@@ -76,6 +75,13 @@ def _preview(plan: "ln.TagPlan") -> None:
         tell(printable(f"Leaving {_files(len(paths))} ({cause}{remedy}): {some(paths, 3)}"))
     for path, cause in plan.failures.items():
         tell(printable(f"Cannot change {path}: {cause}"))
+
+
+def _quoted(path: str) -> str:
+    """As sh, cmd and PowerShell all read it. Only sh knows single quotes."""
+    if re.fullmatch(r"[\w./:-]+", path):
+        return path
+    return shlex.quote(path) if re.search('[$`"!]', path) and os.name != "nt" else f'"{path}"'
 
 
 def _files(count: int) -> str:

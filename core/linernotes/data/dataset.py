@@ -7,7 +7,6 @@ from typing import Any
 import attrs
 import numpy as np
 
-from linernotes.errors import LinernotesError
 from linernotes.interfaces.rows import Array, Task
 
 
@@ -18,7 +17,7 @@ class Dataset:
     `names` are the tracks as the user wrote them. `groups` names each track's artist or the like, and
     `grouping` says where those names came from. `folds` or `split` fixes the partition. `missing` holds
     the causes for files that were not found, `set_aside` the columns of numbers that are not features,
-    and `notes` what the user was told while the data loaded.
+    and `notes` what the user was told while the data loaded. `target` is what the labels are called.
     """
 
     names: tuple[str, ...]
@@ -36,6 +35,7 @@ class Dataset:
     missing: Mapping[str, str] = attrs.field(factory=dict)
     set_aside: Mapping[str, Array] = attrs.field(factory=dict)
     notes: tuple[str, ...] = ()
+    target: tuple[str, ...] = ()
 
     @classmethod
     def load(
@@ -50,46 +50,39 @@ class Dataset:
         keep_untagged: bool = False,
         encoding: str | None = None,
         cache: bool = True,
+        path: str | None = None,
+        separator: str | None = None,
     ) -> "Dataset":
-        """Read a folder, a label file or a feature table. The keywords are the command line's options."""
-        from linernotes.data.loading import Request, load
+        """Read a folder, a label file or a feature table. The keywords are the command line's options.
+
+        Embedded tags are read from the files every time, whatever `cache` says.
+        """
+        from linernotes.data.loading import load
+        from linernotes.data.sources import Request
 
         return load(
-            Request(Path(source), target, features, labels, audio, group, keep_untagged, encoding, cache)
+            Request(
+                Path(source), target, features, labels, audio, group, keep_untagged, encoding, path, separator
+            )
         )
 
     @classmethod
     def from_arrays(
         cls,
         x: Any,
-        labels: Sequence[Any],
+        labels: Any,
         *,
         columns: Sequence[str] | None = None,
         groups: Sequence[Any] | None = None,
     ) -> "Dataset":
-        """From a matrix or a data frame, and for each row a tag or a list of tags."""
-        from linernotes.data.labels import folded, tag_matrix
+        """From a matrix or a data frame, and labels as a file would hold them.
 
-        matrix = np.asarray(x, np.float64)
-        if matrix.ndim != 2 or {len(labels), len(labels if groups is None else groups)} != {len(matrix)}:
-            raise LinernotesError("x must be a matrix, with a row for each label and each group.")
-        names = (
-            getattr(x, "columns", [f"x{j}" for j in range(matrix.shape[1])]) if columns is None else columns
-        )
-        if len(names) != matrix.shape[1]:
-            raise LinernotesError(f"x has {matrix.shape[1]} columns, but {len(names)} names were given.")
-        rows = [list(map(str, row)) if isinstance(row, list | tuple | set) else [str(row)] for row in labels]
-        y, tags = tag_matrix(rows, lambda _: None)
-        return cls(
-            names=tuple(f"row {i + 1}" for i in range(len(y))),
-            y=y,
-            tags=tags,
-            task=task_of(y),
-            x=matrix,
-            columns=tuple(map(str, names)),
-            groups=() if groups is None else tuple(folded(str(group)) for group in groups),
-            grouping="" if groups is None else "the given groups",
-        )
+        `labels` has a tag or a list of tags for each row, or is a 0/1 matrix with a column for each tag.
+        A row whose label is None, NaN or empty text is not labelled yet, and is left out.
+        """
+        from linernotes.data.arrays import from_arrays
+
+        return from_arrays(x, labels, columns, groups)
 
     def __len__(self) -> int:
         return len(self.y)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from linernotes.audio.embedded.fields import field_name, read_fields
 from linernotes.data.columns import find, with_role
-from linernotes.data.embedded import field_name, read_embedded
 from linernotes.data.labels import folded
 from linernotes.errors import unknown
 from linernotes.interfaces.rows import Array
@@ -24,14 +24,13 @@ def choose_groups(
     columns: Mapping[str, Sequence[str]],
     paths: Sequence[str],
     note: Callable[[str], None],
-    use_cache: bool,
 ) -> tuple[list[str], str]:
     """Each row's group name (empty for a track on its own), and in words how they were chosen."""
-    embedded: list[dict[str, str]] = []
+    embedded: list[dict[str, list[str]]] = []
 
     def tag(name: str) -> list[str]:
-        embedded[:] = embedded or read_embedded(paths, use_cache)
-        return [folded(tags.get(name, "")) for tags in embedded]
+        embedded[:] = embedded or map(read_fields, paths)
+        return [folded(";".join(tags.get(name, ()))) for tags in embedded]
 
     if asked and (column := find(list(columns), asked)):
         return list(map(folded, columns[column])), f"the column '{column}'"

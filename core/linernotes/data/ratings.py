@@ -1,6 +1,5 @@
 """Tracks with numbers in place of tags, for training a regressor such as the perceptual model."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -35,25 +34,24 @@ class Ratings:
         """Read a table with a path column. By default every other column of numbers is a rating."""
         import logging
 
+        from linernotes.data.cells import cells, numbers
         from linernotes.data.columns import RESERVED, plain, role, select
         from linernotes.data.grouping import choose_groups
-        from linernotes.data.loading import Request, path_column
-        from linernotes.data.paths import Resolver
-        from linernotes.data.tables import cells, numbers
+        from linernotes.data.locating import locate
+        from linernotes.data.sources import Request
 
         frame = Request(Path(source), group=group, encoding=encoding).read(source)
-        if not (located := path_column(frame)):
+        if not (located := locate(frame, Path(source).parent, audio, None)):
             raise LinernotesError(f"{source} has no path column, so it names no audio files.")
-        frame = frame[[bool(cell) for cell in cells(frame[located])]]
+        frame = frame[list(map(bool, located.written))]
         about = [c for c in frame.columns if role(c) in RESERVED or plain(c) == plain(group or "")]
         wanted = select(list(frame.columns), columns) if columns else [c for c in frame if c not in about]
         found = numbers(frame, wanted, required=bool(columns))
         if not (found := {name: values for name, values in found.items() if np.isfinite(values).any()}):
             raise LinernotesError(f"{source} has no column of numbers to use as ratings.")
-        names = cells(frame[located])
-        paths = list(map(Resolver(os.fspath(audio or Path(source).parent)), names))
+        names, paths = (list(filter(None, each)) for each in (located.written, located.paths))
         note = logging.getLogger("linernotes").warning
-        groups, grouping = choose_groups(group, {c: cells(frame[c]) for c in about}, paths, note, True)
+        groups, grouping = choose_groups(group, {c: cells(frame[c]) for c in about}, paths, note)
         return cls(
             names=tuple(names),
             paths=tuple(paths),

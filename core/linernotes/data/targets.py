@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from linernotes.data.columns import LABELS, RESERVED, find, plain, role, select, written_by_extract
-from linernotes.data.labels import folded, split_tags, tidy
-from linernotes.data.tables import cells, numbers
+from linernotes.data.cells import cells, is_numeric, numbers
+from linernotes.data.columns import LABELS, RESERVED, find_all, plain, role, select, written_by_extract
+from linernotes.data.labels import folded, not_known, split_tags, tidy
 from linernotes.errors import LinernotesError, some
 from linernotes.interfaces.rows import Array
 
@@ -15,14 +15,16 @@ YES = frozenset(("1", "1.0", "1,0", "true", "yes", "y", "x"))
 NO = frozenset(("0", "0.0", "0,0", "false", "no", "n"))
 
 
-def target_columns(frame: pd.DataFrame, target: str | Sequence[str] | None) -> list[str]:
+def target_columns(
+    frame: pd.DataFrame, target: str | Sequence[str] | None, taken: Sequence[str] = ()
+) -> list[str]:
     """The named columns; by default the one whose name says labels, or else the one column of words."""
     columns = list(frame.columns)
     if target:
         return [
             column for column in select(columns, target) if role(column) not in RESERVED or target == column
         ]
-    free = [column for column in columns if role(column) not in RESERVED]
+    free = [column for column in columns if role(column) not in RESERVED and column not in taken]
     words = [column for column in free if not pd.api.types.is_numeric_dtype(frame[column])]
     candidates = [column for column in free if plain(column) in LABELS]
     candidates = (
@@ -38,13 +40,13 @@ def target_columns(frame: pd.DataFrame, target: str | Sequence[str] | None) -> l
     return candidates
 
 
-def columns_holding(frame: pd.DataFrame, tags: Sequence[str]) -> list[str]:
+def columns_holding(frame: pd.DataFrame, tags: Sequence[str], separator: str | None) -> list[str]:
     """The labels that a model of these tags would fill in; none, if the table only lists files."""
     known = set(map(folded, tags))
     free = [column for column in frame.columns if role(column) not in RESERVED]
     if len(marks := [column for column in free if folded(column) in known]) > 1:
         return marks
-    rows = {column: [split_tags(cell) for cell in set(cells(frame[column]))] for column in free}
+    rows = {column: [split_tags(cell, separator) for cell in set(cells(frame[column]))] for column in free}
     shares = {
         column: np.mean(hits)
         for column in free
@@ -56,20 +58,30 @@ def columns_holding(frame: pd.DataFrame, tags: Sequence[str]) -> list[str]:
     return target_columns(frame, None) if named and all(any(rows[column]) for column in named) else []
 
 
-def row_tags(frame: pd.DataFrame, targets: Sequence[str]) -> list[list[str] | None]:
-    """Each row's tags; None for a row that is not labelled yet."""
+def row_tags(
+    frame: pd.DataFrame, targets: Sequence[str], separator: str | None = None, keep_untagged: bool = False
+) -> list[list[str] | None]:
+    """Each row's tags; None for a row that is not labelled yet. `keep_untagged` makes an empty cell a no."""
     if len(targets) == 1:
-        return [split_tags(cell) or None for cell in cells(frame[targets[0]])]
-    marks = np.array([[cell.casefold() for cell in cells(frame[target])] for target in targets], object).T
+        given = cells(frame[targets[0]])
+        return [
+            split_tags(c, separator) or ([] if keep_untagged and not not_known(c) else None) for c in given
+        ]
+    marks = np.array(
+        [["?" if not_known(c) else folded(c) for c in cells(frame[t])] for t in targets], object
+    ).T
     for target, column in zip(targets, marks.T):
-        if wrong := set(column) - YES - NO - {""}:
+        if wrong := set(column) - YES - NO - {"", "?"}:
             raise LinernotesError(
                 f"Each target column must hold 0 or 1, but '{target}' holds {some(sorted(wrong), 3)}."
             )
     # Where a sheet writes its zeros, a gap is a question left open. Where it only ticks, a gap is a no.
     complete = all if NO.intersection(marks.ravel()) else any
     return [
-        [tidy(t) for t, mark in zip(targets, row) if mark in YES] if complete(row) else None for row in marks
+        [tidy(t) for t, mark in zip(targets, row) if mark in YES]
+        if "?" not in row and (keep_untagged or complete(row))
+        else None
+        for row in marks
     ]
 
 
@@ -83,7 +95,9 @@ def feature_columns(
     """The feature columns, and the columns of numbers that were set aside."""
     columns = list(frame.columns)
     patterns = [features] if isinstance(features, str) else list(features or ())
-    insisted = {find(columns, part) for pattern in patterns for part in (pattern, *pattern.split(","))}
+    insisted = set(
+        find_all(columns, (part for pattern in patterns for part in (pattern, *pattern.split(","))))
+    )
     chosen = select(columns, patterns) if patterns else columns
     if clash := [c for c in chosen if c in insisted and (c in taken or role(c) in RESERVED)]:
         raise LinernotesError(f"{some(clash)} names tracks, groups or labels, and cannot be a feature.")
@@ -108,12 +122,6 @@ def feature_columns(
         if values is not None and values.notna().all():
             aside[name] = values.to_numpy(np.float64)
     return kept, aside
-
-
-def is_numeric(frame: pd.DataFrame, column: str) -> bool:
-    return (
-        pd.to_numeric(frame[column].astype(str).str.replace(",", "."), errors="coerce").notna().mean() > 0.5
-    )
 
 
 def _gives_away(name: str, values: Array, y: Array) -> bool:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from linernotes.atomic import replacing
 from linernotes.evaluation.paired import paired
 from linernotes.evaluation.results import Evaluation, Shown
+from linernotes.guard import writing
 from linernotes.interfaces.rows import Array
 
 if TYPE_CHECKING:
@@ -82,14 +82,14 @@ class Comparison(Shown):
 
         return markdown(self.sections())
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a page, Markdown or JSON, by the name's ending."""
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write a page, Markdown or JSON, by the name's ending. `force` replaces a file that is not ours."""
         from linernotes.library.outputs import check_suffix
         from linernotes.report.page import write_page
 
         if (suffix := check_suffix(path, SUFFIXES)) == ".html":
-            return write_page(path, "Comparison of pipelines", self.sections())
-        with replacing(path) as temporary:
+            return write_page(path, "Comparison of pipelines", self.sections(), force)
+        with writing(path, force=force) as temporary:
             text = self.to_markdown() if suffix == ".md" else json.dumps(self.to_dict())
             temporary.write_text(text + "\n", encoding="utf-8")
 

@@ -1,5 +1,6 @@
 """Which tracks train and which test."""
 
+import logging
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -79,6 +80,13 @@ def refuse_seen(corpus: Corpus, parts: Sequence[Partition]) -> None:
     data, tested = corpus.data, np.unique(np.concatenate([part.test for part in parts]))
     for extractor in corpus.pipeline.extractors:
         seen = extractor.seen()
+        if seen.anonymous:
+            logging.getLogger("linernotes").warning(
+                "The model inside the extractor '%s' names no artists, so only its "
+                "recordings are kept out of "
+                "the test. If it was trained on these artists, the score is too high.",
+                extractor.name,
+            )
         known = [
             data.names[i]
             for i in tested

@@ -11,9 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from platformdirs import user_cache_dir
-
 from linernotes.errors import describe
+from linernotes.places import cache_folder
 
 log = logging.getLogger("linernotes")
 
@@ -21,19 +20,9 @@ DAY = 86_400
 SCHEMA = "CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, used INTEGER, crc INTEGER, value BLOB)"
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("LINERNOTES_CACHE") or user_cache_dir("linernotes")).expanduser()
-
-
 def digest(*parts: Any) -> str:
     """A key for JSON values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
-
-
-def file_digest(path: str | os.PathLike[str]) -> str:
-    """The SHA-256 of a file's content."""
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 class Cache:
@@ -77,7 +66,10 @@ class Cache:
         self._execute("DELETE FROM entries WHERE key = ?", _raw(key))
 
     def of_file(self, path: str, kind: str, read: Callable[[str], Any]) -> Any:
-        """`read(path)` as JSON values, remembered for as long as the file stays unchanged."""
+        """`read(path)` as JSON values, remembered for as long as the file's size, times and inode stay.
+
+        That misses a tagger which keeps the size and the time on Windows, so tags are never kept here.
+        """
         status = os.stat(path)
         stamp = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
         key = repr((kind, os.path.abspath(path), stamp))
@@ -85,8 +77,8 @@ class Cache:
             return json.loads(known)
         value = read(path)
         # A file written within the clock's last tick could change again and keep its times.
-        tick = 2.0 if status.st_ctime_ns % 10**9 == 0 else 0.02
-        if abs(time.time() - status.st_ctime) > tick:
+        tick = 2.0 if status.st_mtime_ns % 10**9 == status.st_ctime_ns % 10**9 == 0 else 0.02
+        if min(abs(time.time() - moment) for moment in (status.st_ctime, status.st_mtime)) > tick:
             self.put(key, json.dumps(value).encode())
         return value
 

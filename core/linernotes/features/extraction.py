@@ -8,10 +8,12 @@ from pathlib import Path
 
 import attrs
 
+from linernotes.audio.embedded.fields import audio_digest
 from linernotes.errors import describe
 from linernotes.features.analysis import Analyse, Heard, pack, unpack
-from linernotes.features.cache import Cache, file_digest
+from linernotes.features.cache import Cache
 from linernotes.features.keys import extractor_key
+from linernotes.guard import file_digest
 from linernotes.interfaces.extractor import BaseExtractor
 from linernotes.workers.local import WorkerLost
 from linernotes.workers.runtime import Runtime, stop
@@ -46,7 +48,8 @@ def hear(
     runtime: Runtime,
 ) -> Iterator[Heard]:
     """A result for each path, in order, in memory that does not grow with their number."""
-    keys = [extractor_key(extractor, segment) for extractor in extractors]
+    keyed = [extractor_key(extractor, segment) for extractor in extractors]
+    keys, sources = [key for key, _ in keyed], {path: own for _, each in keyed for path, own in each.items()}
     executor, width = runtime.executor(extractors)
     waiting: deque[_Job] = deque()
     running: dict[Future[Heard], _Job] = {}
@@ -68,7 +71,7 @@ def hear(
                 waiting.append(job)
                 if not job.done:
                     absent = tuple(e for e, part in zip(extractors, job.parts) if part is None)
-                    task = Analyse(absent, segment, runtime.timeout)
+                    task = Analyse(absent, segment, runtime.timeout, sources)
                     running[executor.submit(task, os.path.abspath(path))] = job
                 yield from ready()
                 while running and (len(running) >= 3 * width or len(waiting) >= LOOK_AHEAD + 3 * width):
@@ -87,12 +90,9 @@ def _look_up(path: str, extractors: Sequence[BaseExtractor], keys: list[str], ca
     if not (cache.enabled and os.path.isfile(path)):
         return job
     try:
-        content = cache.of_file(path, "digest", file_digest)
+        content = cache.of_file(path, "audio", audio_digest)
         for position, (extractor, key) in enumerate(zip(extractors, keys)):
-            beside = [
-                cache.of_file(str(file), "digest", file_digest) if file.is_file() else ""
-                for file in extractor.sidecars(Path(path))
-            ]
+            beside = [file_digest(file) if file.is_file() else "" for file in extractor.sidecars(Path(path))]
             job.keys.append("/".join([content, key, *beside]))
             if entry := cache.get(job.keys[-1]):
                 job.parts[position] = unpack(path, entry)

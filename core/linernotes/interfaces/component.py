@@ -25,7 +25,8 @@ class Component(ABC):
     """A frozen attrs class whose fields are its settings. A field that starts with `_` is not a setting.
 
     `requires` names the modules that it imports when it runs, and `extra` the linernotes extra that
-    installs them. The first line of the docstring is its summary.
+    installs them. The first line of the docstring is its summary. `files` names the settings that are paths
+    which a trained model no longer needs; a shared model keeps only their last part.
     """
 
     role: ClassVar[str]
@@ -33,6 +34,7 @@ class Component(ABC):
     version: ClassVar[str] = "1"
     requires: ClassVar[tuple[str, ...]] = ()
     extra: ClassVar[str] = ""
+    files: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def summary(cls) -> str:

@@ -24,13 +24,21 @@ def snake_case(name: str) -> str:
 
 @attrs.frozen
 class Seen:
-    """The music that a model was trained on: fingerprints of its audio, and the names of its groups."""
+    """The music that a model was trained on: fingerprints of its audio, and the names of its groups.
+
+    `anonymous` is true where the groups' names stayed on the machine that trained the model.
+    """
 
     fingerprints: frozenset[str] = frozenset()
     groups: frozenset[str] = frozenset()
+    anonymous: bool = False
 
     def __or__(self, other: "Seen") -> "Seen":
-        return Seen(self.fingerprints | other.fingerprints, self.groups | other.groups)
+        return Seen(
+            self.fingerprints | other.fingerprints,
+            self.groups | other.groups,
+            self.anonymous or other.anonymous,
+        )
 
 
 @attrs.frozen(kw_only=True)

@@ -1,101 +1,128 @@
-"""Changing one tag of one audio file, and nothing else in it."""
+"""Making a copy of an audio file in which one field has changed, and proving that nothing else has."""
 
 import hashlib
 import os
-import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from linernotes.audio.chunks import chunks
-from linernotes.data.embedded import FIELDS, media_class, read_fields
-from linernotes.errors import LinernotesError, describe
+from linernotes.audio.embedded.fields import Fields, opened, separate, tag_values
+from linernotes.audio.embedded.tags import MARKER, Entry, Source, Splice
+from linernotes.errors import LinernotesError
+from linernotes.guard import file_digest
+from linernotes.library.patches import patched, reverse, spliced
+from linernotes.library.records import Change, Original
 
 
-def current(path: str, field: str) -> list[str]:
-    """A field's values, in a file that can take new ones."""
-    from mediafile import UnreadableFileError
+def write_copy(change: Change, copy: Path) -> Original:
+    """Copy the file with the change made and marked as ours. Returns what undoes it."""
+    with opened(change.path) as (source, fields):
+        entries = [
+            [tag.kind, entry.key, b64encode(entry.raw).decode()]
+            for tag in fields.layout.tags
+            for entry in tag.select(change.field)
+        ]
+        marked = fields.written().get(change.field, [])
 
-    try:
-        status = os.stat(path)
-        values = read_fields(path).get(field, [])
-    except UnreadableFileError as error:
-        raise LinernotesError("its format holds no tags that can be written, or they are damaged") from error
-    except Exception as error:
-        raise LinernotesError(describe(error)) from error
-    if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
-        raise LinernotesError("the file is read-only")
-    return values
+        def edit() -> None:
+            fields.set(change.field, change.after)
+            fields.mark(change.field, change.after)
 
-
-def copy_with(original: str, copy: Path, field: str, values: Sequence[str], *, restoring: bool) -> None:
-    """Copy a file with new values in one field. Raises unless the copy is sound."""
-    shutil.copy2(original, copy)
-    if hasattr(os, "chown"):
-        status = os.stat(original)
-        # Only root may give a file away, but its group can often be kept.
-        for owner in (-1, status.st_uid):
-            with suppress(OSError):
-                os.chown(copy, owner, status.st_gid)
-    # The earlier values may have shown through from an older kind of tag, which is still there.
-    for attempt in [[], values] if restoring and values else [values]:
-        _store(str(copy), field, attempt)
-        if (stored := read_fields(str(copy)).get(field, [])) == list(values):
-            break
-    else:
-        raise LinernotesError(f"its format would read {'; '.join(values)} back as {'; '.join(stored)}")
-    if _essence(str(copy)) != _essence(original):
-        raise LinernotesError("it is malformed, and a new tag would disturb its audio or other metadata")
+        patch = reverse(source, _edited_copy(change, copy, source, fields, edit))
+        with open(copy, "rb") as file:
+            if _digest(patched(Source(file), patch)) != (before := file_digest(change.path)):
+                raise LinernotesError("the change could not be undone")
+    return Original(before, file_digest(copy), os.stat(change.path).st_mtime_ns, patch, entries, marked)
 
 
-def _store(path: str, field: str, values: Sequence[str]) -> None:
-    from mutagen.id3 import ID3
+def restore_copy(change: Change, copy: Path) -> int | None:
+    """Copy the file with a change taken back.
 
-    file, options, tail = media_class()(path), {}, b""
-    if isinstance(tags := file.mgfile.tags, ID3):
-        # By default the whole tag would become ID3v2.4, and lose the frames that cannot be converted.
-        # Players ignore ID3v1 once there is an ID3v2 tag, so a new one starts from its values.
-        file.mgfile = type(file.mgfile)(path, translate=False, load_v1=tags.version < (2, 2))
-        if file.mgfile.tags is None:
-            file.mgfile.add_tags()
-        if tags.version[:2] == (2, 2) and tags.unknown_frames:
-            raise LinernotesError("its ID3v2.2 tag has frames that would be lost")
-        options = {"v2_version": 3 if (2, 2) <= tags.version < (2, 4) else 4, "v23_sep": None}
-        tail = _cut_id3v1(path) if file.type == "mp3" else b""
-    elif file.type in ("flac", "ogg", "opus") and any("\ufffd" in value for _, value in tags):
-        raise LinernotesError("its tags are not all UTF-8, and would be altered")
-    setattr(file, FIELDS[field], list(values) or None)
-    file.save(**options)
-    with open(path, "ab") as end:
-        end.write(tail)
+    If nothing else has changed since, the copy has the first bytes again, and their time is returned.
+    """
+    original = change.original
+    with opened(change.path) as (source, fields):
+        if original and file_digest(change.path) == original.written_digest:
+            _write(copy, patched(source, original.patch))
+            if file_digest(copy) != original.digest:
+                raise LinernotesError("its undo record is damaged")
+            return original.mtime_ns
+        _edited_copy(change, copy, source, fields, lambda: _restore_field(change, fields))
+    return None
 
 
-def _cut_id3v1(path: str) -> bytes:
-    """Take off the old kind of tag at an MP3's end, which saving would rewrite from the new one."""
-    from mutagen.id3 import delete
-
-    size = os.path.getsize(path)
-    with open(path, "rb") as file:
-        file.seek(max(0, size - 128))
-        end = file.read()
-    delete(path, delete_v1=True, delete_v2=False)
-    cut = size - os.path.getsize(path)
-    return _cut_id3v1(path) + end[-cut:] if cut else b""
+def usual_place(fields: Fields, field: str) -> list[Entry]:
+    """A field under its usual name in the main tag: all that a record with no `original` has changed."""
+    return fields.layout.tags[0].named(*fields.layout.tags[0].keys[field][:1])
 
 
-def _essence(path: str) -> tuple[bytes, list[bytes]]:
-    """Digests of what must not change: every stream's packets, and every chunk but the ID3 tag."""
-    from linernotes.audio.decode import packets
+def _restore_field(change: Change, fields: Fields) -> None:
+    tags, field = fields.layout.tags, change.field
+    if not change.original:
+        old = tags[0].make(tags[0].keys[field][0], change.after) if change.after else []
+        tags[0].replace(usual_place(fields, field), old)
+        return
+    saved = [(kind, Entry(key, b64decode(raw))) for kind, key, raw in change.original.entries]
+    for tag in tags:
+        tag.replace(tag.select(field), [entry for kind, entry in saved if kind == tag.kind])
+    # Another tagger may have saved the tag in another version, in which those bytes mean nothing.
+    if {kind for kind, _ in saved} - {tag.kind for tag in tags} or fields.values(field) != change.after:
+        fields.set(field, change.after)
+    fields.mark(field, change.original.marked)
 
-    streams, others = hashlib.sha256(), []
-    for packet in packets(path):
-        streams.update(packet)
-    with open(path, "rb") as file:
-        for name, size in chunks(file):
-            if name.lower() != b"id3 ":
-                digest = hashlib.sha256(name)
-                while size and (piece := file.read(min(size, 2**20))):
-                    digest.update(piece)
-                    size -= len(piece)
-                others.append(digest.digest())
-    return streams.digest(), others
+
+def _edited_copy(
+    change: Change, copy: Path, source: Source, fields: Fields, edit: Callable[[], None]
+) -> Sequence[Splice]:
+    """Raises unless the copy reads back the new values, and has the same audio and other entries."""
+    usual = change.undoes and not change.original
+    kept = _others(fields, change.field, usual)
+    edit()
+    splices = fields.layout.splices()
+    _write(copy, spliced(source, splices))
+    with opened(copy) as (written, result):
+        if usual:
+            stored = tag_values(result.layout.tags[0], usual_place(result, change.field))
+        else:
+            stored = result.values(change.field)
+        if stored != separate(change.after):
+            raise LinernotesError(
+                f"its format would read {'; '.join(change.after)} back as {'; '.join(stored)}"
+            )
+        sound = _digest(result.layout.audio()) == _digest(fields.layout.audio())
+        if not (
+            sound
+            and _others(result, change.field, usual) == kept
+            and _played(written, result) == _played(source, fields)
+        ):
+            raise LinernotesError("it is malformed, and a new tag would disturb its audio or other metadata")
+    return splices
+
+
+def _others(fields: Fields, field: str, usual: bool) -> list[tuple[str, list[Entry], bytes]]:
+    """What each tag holds besides a field and the marker. A tag that holds nothing else is left out."""
+    found = []
+    for tag in fields.layout.tags:
+        ours = tag.select(MARKER) + tag.select(field) + (usual_place(fields, field) if usual else [])
+        others = [entry for entry in tag.entries if entry not in ours]
+        found += [(tag.kind, others, tag.extra)] * bool(others or tag.extra.strip(b"\0"))
+    return found
+
+
+def _played(source: Source, fields: Fields) -> str:
+    """The packets as FFmpeg finds them, which owes nothing to our own reading of the format."""
+    from linernotes.audio.containers import packets
+
+    return _digest(packets(source.file, fields.layout.end))
+
+
+def _digest(blocks: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for block in blocks:
+        digest.update(block)
+    return digest.hexdigest()
+
+
+def _write(path: Path, blocks: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines(blocks)

@@ -10,8 +10,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from linernotes.atomic import check_writable, replacing
 from linernotes.errors import LinernotesError
+from linernotes.guard import check_output, writing
 from linernotes.library import sheets
 from linernotes.tagging.tagged import Tagged
 
@@ -29,26 +29,35 @@ WRITERS = {
 
 
 def check_suffix(path: str | os.PathLike[str], suffixes: Sequence[str]) -> str:
-    """The suffix of an output. An unknown one, or a place that cannot be written, is refused."""
+    """The suffix of an output. An unknown one is refused."""
     suffix = Path(path).suffix.lower()
     if suffix not in suffixes:
         raise LinernotesError(
             f"Cannot tell which format to write {path} in. End its name with one of {', '.join(suffixes)}."
         )
-    check_writable(path)
     return suffix
 
 
-def write_results(results: Iterable[Tagged], path: str | os.PathLike[str], tags: Sequence[str]) -> None:
+def check_results(path: str | os.PathLike[str], tags: Sequence[str], force: bool) -> None:
+    """Refuse now what `write_results` would refuse."""
+    playlists = check_suffix(path, RESULT_SUFFIXES) in (".m3u", ".m3u8")
+    for each in _playlists(Path(path), tags).values() if playlists else [Path(path)]:
+        check_output(each, force=force)
+
+
+def write_results(
+    results: Iterable[Tagged], path: str | os.PathLike[str], tags: Sequence[str], *, force: bool = False
+) -> None:
     """Write results as they come, in the format of the suffix. `tags` are the model's.
 
-    `lists.m3u` stands for one playlist for each tag: `lists-rock.m3u` and so on.
+    `lists.m3u` stands for one playlist for each tag: `lists-rock.m3u` and so on. A file that
+    linernotes did not write, or that was edited since, is replaced only with `force`.
     """
     suffix, folder = check_suffix(path, RESULT_SUFFIXES), Path(path).absolute().parent
     if suffix in (".m3u", ".m3u8"):
-        _write_playlists(iter(results), Path(path).absolute(), tags)
+        _write_playlists(iter(results), Path(path).absolute(), tags, force)
         return
-    with replacing(path) as temporary:
+    with writing(path, force=force) as temporary:
         if suffix in WRITERS:
             WRITERS[suffix](temporary, *_table(iter(results), tags, folder))
         else:
@@ -63,8 +72,8 @@ def _write_json(path: Path, results: Iterable[Tagged], *, array: bool) -> None:
         file.writelines(chain(["[\n"], lines, ["]\n"]) if array else lines)
 
 
-def write_features(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
-    """Write a table of `path` and feature columns, in the format of the suffix."""
+def write_features(frame: "pd.DataFrame", path: str | os.PathLike[str], *, force: bool = False) -> None:
+    """Write a table of `path` and feature columns, in the format of the suffix. `force` is as for results."""
     suffix, folder = check_suffix(path, FEATURE_SUFFIXES), Path(path).absolute().parent
     # Names from a label file lead from that file, so `extract` says where they are.
     elsewhere = frame.attrs.get("files", {})
@@ -73,7 +82,7 @@ def write_features(frame: "pd.DataFrame", path: str | os.PathLike[str]) -> None:
     values = frame.drop(columns="path")
     columns: dict[str, type] = {"path": str, **dict.fromkeys(map(str, values.columns), float)}
     rows = ([name, *row.tolist()] for name, row in zip(names, values.to_numpy(float)))
-    with replacing(path) as temporary:
+    with writing(path, force=force) as temporary:
         WRITERS[suffix](temporary, columns, rows)
 
 
@@ -125,9 +134,11 @@ def _table(
     return columns, map(row, chain(first, results))
 
 
-def _write_playlists(results: Iterator[Tagged], path: Path, tags: Sequence[str]) -> None:
+def _write_playlists(results: Iterator[Tagged], path: Path, tags: Sequence[str], force: bool) -> None:
     with ExitStack() as stack:
-        files = {tag: stack.enter_context(replacing(own)) for tag, own in _playlists(path, tags).items()}
+        files = {
+            tag: stack.enter_context(writing(own, force=force)) for tag, own in _playlists(path, tags).items()
+        }
         for file in files.values():
             file.write_bytes(b"#EXTM3U\n")
         # There may be more tags than a process can have open files.

@@ -8,11 +8,14 @@ from pathlib import Path
 import attrs
 
 from linernotes.atomic import replacing
+from linernotes.audio.embedded.fields import Fields, opened, separate, tag_values
 from linernotes.errors import LinernotesError, describe
+from linernotes.guard import file_digest
 from linernotes.library import records
-from linernotes.library.embedding import copy_with, current
+from linernotes.library.embedding import restore_copy, usual_place, write_copy
 from linernotes.library.records import Change
-from linernotes.library.settings import MIN_SCORE, check_settings
+from linernotes.library.settings import MIN_SCORE, check_settings, field_for
+from linernotes.places import records_folder
 from linernotes.tagging.tagged import Tagged
 from linernotes.workers.runtime import Runtime
 
@@ -34,6 +37,7 @@ class TagPlan:
     skipped: Mapping[str, str]
     failures: Mapping[str, str]
     undoes: Path | None = None
+    break_links: bool = False
 
     def apply(self, *, progress: bool = False) -> Written:
         """Replace the files one at a time. One that fails stays as it was, and the rest go on."""
@@ -42,7 +46,7 @@ class TagPlan:
         with Runtime(progress=progress).bar("Writing", len(self.changes)) as advance:
             for change in self.changes:
                 try:
-                    _make(change, record)
+                    _make(change, record, self.break_links)
                     done.append(change)
                 except Exception as error:
                     failures[change.path] = describe(error)
@@ -50,23 +54,29 @@ class TagPlan:
         # With no change to make, a killed run's copy must still go.
         with suppress(OSError), records.turn():
             pass
-        if self.undoes and not failures:
-            records.retire(self.undoes)
-        elif record and not done:
-            with suppress(OSError):
+        with suppress(OSError, LinernotesError):
+            if self.undoes:
+                records.retire(self.undoes, list(failures))
+            elif record and not done:
                 record.unlink()
         return Written(done, failures, record if done else None)
 
 
 def plan_tags(
-    results: Iterable[Tagged], *, field: str = "genre", replace: bool = False, min_score: float = MIN_SCORE
+    results: Iterable[Tagged],
+    *,
+    field: str | None = None,
+    replace: bool = False,
+    min_score: float = MIN_SCORE,
+    break_links: bool = False,
 ) -> TagPlan:
     """Plan to store results in their files' genre, mood or grouping. Nothing is written until `apply`.
 
-    A file that has a value keeps it unless `replace`. Tags that score under `min_score` are left out, and
-    so are tracks unlike the training music, unless `min_score` is 0.
+    `field` follows by default from what the model was trained on. A value that a person gave is kept
+    unless `replace`. Tags that score under `min_score` are left out, and so are tracks unlike the training
+    music, unless `min_score` is 0. A file with other hard links is left alone unless `break_links`.
     """
-    field = check_settings(field, min_score)
+    given = check_settings(field, min_score)
     changes: dict[str, Change] = {}
     skipped, failures = {}, {}
     for result in results:
@@ -75,59 +85,124 @@ def plan_tags(
             continue
         if not result.file:
             raise LinernotesError("Tags are written into audio files, and a feature table has none.")
-        path = os.path.realpath(result.file)
+        path, field = os.path.realpath(result.file), given or field_for(result.target)
+        after = separate(tag for tag in result.tags if result.scores[tag] >= min_score)
         try:
-            before = current(path, field)
+            with _reading(path) as fields:
+                if fields.personal(field) and not replace:
+                    skipped[result.path] = f"has a {field} already"
+                elif result.unfamiliar and min_score:
+                    skipped[result.path] = "unlike the training music"
+                elif not after:
+                    skipped[result.path] = "uncertain" if result.tags else "no tag fits"
+                elif fields.holds(field, after):
+                    skipped[result.path] = "up to date"
+                else:
+                    _check_changeable(path, break_links)
+                    changes[path] = Change(path, field, fields.personal(field) or fields.values(field), after)
         except LinernotesError as error:
             failures[result.path] = str(error)
-            continue
-        after = [tag for tag in result.tags if result.scores[tag] >= min_score]
-        if before and not replace:
-            skipped[result.path] = f"has a {field} already"
-        elif result.unfamiliar and min_score:
-            skipped[result.path] = "unlike the training music"
-        elif not after:
-            skipped[result.path] = "uncertain" if result.tags else "no tag fits"
-        elif after == before:
-            skipped[result.path] = "up to date"
-        else:
-            changes[path] = Change(path, field, before, after)
-    return TagPlan(list(changes.values()), skipped, failures)
+    return TagPlan(list(changes.values()), skipped, failures, break_links=break_links)
 
 
-def plan_undo(record: str | os.PathLike[str] | None = None) -> TagPlan:
-    """Plan to restore the values in a record; by default in the latest one that is not undone yet."""
-    record = Path(record) if record else records.latest_record()
+def plan_undo(record: str | os.PathLike[str] | None = None, *, break_links: bool = False) -> TagPlan:
+    """Plan to restore the values in a record; by default in the latest one that has any to restore."""
+    # A run that was killed before its first record may have left a copy too.
+    with suppress(OSError), records.turn():
+        pass
+    if record:
+        return _plan_undo(records.find(record), break_links)
+    stuck = None
+    for each in records.waiting():
+        plan = _plan_undo(each, break_links)
+        if plan.changes or (each.suffix == records.PENDING and (plan.skipped or plan.failures)):
+            return plan
+        stuck = stuck or (plan if plan.failures else None)
+    if stuck:
+        return stuck
+    raise LinernotesError(f"There is nothing to undo: {records_folder()} holds no record of written tags.")
+
+
+def _plan_undo(record: Path, break_links: bool) -> TagPlan:
     changes, skipped, failures = [], {}, {}
-    for change in records.read(record):
+    for made in records.read(record):
+        change = attrs.evolve(made, before=made.after, after=made.before, undoes=True)
         try:
-            now = current(change.path, change.field)
+            with _reading(made.path) as fields:
+                if _as_planned(change, fields):
+                    _check_changeable(made.path, break_links)
+                    changes.append(change)
+                else:
+                    restored = fields.values(made.field) == separate(made.before)
+                    skipped[made.path] = "as it was before" if restored else "edited since"
         except LinernotesError as error:
-            failures[change.path] = str(error)
-            continue
-        if now == change.after:
-            changes.append(Change(change.path, change.field, now, change.before))
-        else:
-            skipped[change.path] = "as it was before" if now == change.before else "edited since"
-    return TagPlan(changes, skipped, failures, record)
+            failures[made.path] = str(error)
+    return TagPlan(changes, skipped, failures, record, break_links)
 
 
-def _make(change: Change, record: Path | None) -> None:
+def _as_planned(change: Change, fields: Fields) -> bool:
+    """Whether the field has the values that the change starts from."""
+    if not change.undoes:
+        return (fields.personal(change.field) or fields.values(change.field)) == change.before
+    if change.original:
+        # A change that only brought a stale twin into line leaves the values as they were.
+        made = change.before != change.after or file_digest(change.path) != change.original.digest
+        return made and fields.holds(change.field, change.before)
+    return tag_values(fields.layout.tags[0], usual_place(fields, change.field)) == separate(change.before)
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[Fields]:
+    try:
+        with opened(path, skim=True) as (_, fields):
+            yield fields
+    except (LinernotesError, OSError, MemoryError) as error:
+        raise LinernotesError(describe(error)) from error
+    except Exception as error:
+        raise LinernotesError(f"its tags are damaged ({describe(error)})") from error
+
+
+def _check_changeable(path: str, break_links: bool) -> None:
+    status = os.stat(path)
+    if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise LinernotesError("the file is read-only")
+    if status.st_nlink > 1 and not break_links:
+        raise LinernotesError(
+            "it has other hard links, which would keep the old tags; --break-links allows that"
+        )
+
+
+def _make(change: Change, record: Path | None, break_links: bool) -> None:
     """Make one change. Without a record to keep it in, it is the undoing of an earlier one."""
+    time = None
     with ExitStack() as stack:
         with _recording():
             note = stack.enter_context(records.turn())
-        stamp = os.stat(change.path)
-        if current(change.path, change.field) != change.before:
-            raise LinernotesError(f"its {change.field} was edited after the preview")
-        temporary = stack.enter_context(replacing(change.path))
+        stamp = _stamp(change.path)
+        with _reading(change.path) as fields:
+            _check_changeable(change.path, break_links)
+            if not _as_planned(change, fields):
+                raise LinernotesError(f"its {change.field} was edited after the preview")
+        copy = stack.enter_context(replacing(change.path))
         with _recording():
-            if record:
-                records.append(record, change)
-            note.write_bytes(os.fsencode(temporary))
-        copy_with(change.path, temporary, change.field, change.after, restoring=not record)
-        if os.stat(change.path).st_mtime_ns != stamp.st_mtime_ns:
+            note.write_bytes(os.fsencode(f"{copy}\0{change.path}"))
+        if record:
+            made = attrs.evolve(change, original=write_copy(change, copy))
+            with _recording():
+                records.append(record, made)
+        else:
+            time = restore_copy(change, copy)
+        if _stamp(change.path) != stamp:
             raise LinernotesError("another program changed it meanwhile")
+    if time is not None:
+        # Some shares let no one set a file's time.
+        with suppress(OSError):
+            os.utime(change.path, ns=(os.stat(change.path).st_atime_ns, time))
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    status = os.stat(path)
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
 @contextmanager
@@ -135,5 +210,6 @@ def _recording() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        folder = records.records_folder()
-        raise LinernotesError(f"cannot keep the undo record in {folder}: {describe(error)}") from error
+        raise LinernotesError(
+            f"cannot keep the undo record in {records_folder()}: {describe(error)}"
+        ) from error

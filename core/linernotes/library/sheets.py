@@ -1,6 +1,7 @@
 """Writing rows as CSV, Parquet, xlsx and ARFF. Each writer takes the rows as they come."""
 
 import csv
+import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -64,7 +65,9 @@ def write_xlsx(path: Path, columns: Columns, rows: Cells) -> None:
             sheet.append([(text(cell) if cell else None) if isinstance(cell, str) else cell for cell in row])
     finally:
         # Saving is also what removes openpyxl's own temporary file.
-        book.save(path)
+        book.save(packed := io.BytesIO())
+    # If openpyxl met a full disk itself, it would leave its archive open, to fail again at exit.
+    path.write_bytes(packed.getbuffer())
 
 
 def write_arff(path: Path, columns: Columns, rows: Cells) -> None:

@@ -18,17 +18,21 @@ STAGES = {
 }
 
 
-def read_config(source: str | Path, registry: Registry) -> dict[str, Any]:
+def read_config(source: str | Path, registry: Registry, within: tuple[str, ...] = ()) -> dict[str, Any]:
     """The keys of a preset or a TOML file, over those of the preset that it names as its `base`."""
+    if str(source) in within:
+        raise LinernotesError(
+            f"The pipelines' bases go round in a loop: {' -> '.join((*within, str(source)))}."
+        )
     if isinstance(source, Path) or source.lower().endswith(".toml"):
         try:
             config = tomllib.loads(Path(source).read_text(encoding="utf-8-sig"))
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RecursionError) as error:
             raise LinernotesError(f"Cannot read the pipeline {source}: {describe(error)}.") from error
     else:
         config = dict(registry.get("preset", source).config)
     if "base" in config:
-        base = read_config(str(config.pop("base")), registry)
+        base = read_config(str(config.pop("base")), registry, (*within, str(source)))
     elif source == "default" or {"extractors", "classifier"} <= config.keys():
         return config
     else:
@@ -41,7 +45,7 @@ def read_config(source: str | Path, registry: Registry) -> dict[str, Any]:
     merged = base | config
     used = {name for _, name in named_components(merged)}
     for key, value in base.items():
-        if key not in STAGES and isinstance(value, Mapping):
+        if key not in STAGES and isinstance(value, Mapping) and isinstance(config.get(key, {}), Mapping):
             merged[key] = {**value, **config.get(key, {})}
             if key not in used and key not in config:
                 del merged[key]

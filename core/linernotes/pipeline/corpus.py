@@ -60,6 +60,9 @@ def gather(pipelines: Sequence[Pipeline], data: Dataset, runtime: Runtime) -> li
         if not usable:
             raise LinernotesError(f"No file could be analysed. {data.names[0]}: {errors[0]}")
         data, heard = data.take(usable), [[results[i] for i in usable] for results in heard]
+        for name, each in zip(data.names, heard[0]):
+            if each.damage:
+                log.warning("%s: %s; the rest is used.", name, each.damage)
         fingerprints = [each.fingerprint for each in heard[0]]
     else:
         fingerprints = row_fingerprints(data.x)

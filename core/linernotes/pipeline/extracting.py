@@ -29,6 +29,7 @@ def extract(
     *,
     audio: str | Path | None = None,
     encoding: str | None = None,
+    path: str | None = None,
     **options: Unpack[RunOptions],
 ) -> "pd.DataFrame":
     """A row for each file: `path`, then the features, by default the default pipeline's.
@@ -44,12 +45,12 @@ def extract(
             "outside a trained pipeline. Use it with train or evaluate."
         )
     columns = [feature.name for feature in layout.features()]
-    found = sources(inputs, Reading(audio, None, encoding))
+    found = sources(inputs, Reading(audio, None, encoding, path))
     files = [file for source in found if isinstance(source, Files) for file in source]
     if not files:
         raise LinernotesError("The inputs hold no audio files.")
     x, names, failures = np.empty((len(files), len(columns)), np.float32), list[str](), {}
-    results = hear((path for _, path in files), len(files), layout.tasks, None, Runtime(**options))
+    results = hear((file for _, file in files), len(files), layout.tasks, None, Runtime(**options))
     for heard, (name, _) in zip(results, files):
         if heard.error:
             log.warning("Left out %s: %s", name, heard.error)
@@ -57,12 +58,14 @@ def extract(
         else:
             x[len(names)] = np.concatenate([items[0]["values"] for items in heard.outputs])
             names.append(name)
+            if heard.damage:
+                log.warning("%s: %s; the rest is used.", name, heard.damage)
     if not names:
         raise LinernotesError(f"No file could be analysed. {files[0][0]}: {failures[files[0][0]]}")
     frame = pd.DataFrame(x[: len(names)], columns=columns)
     frame.insert(0, "path", pd.Series(names, dtype=object))
     frame.attrs["failures"] = failures
-    frame.attrs["files"] = {name: path for name, path in files if name != path}
+    frame.attrs["files"] = {name: file for name, file in files if name != file}
     return frame
 
 

@@ -29,7 +29,10 @@ Inputs: TypeAlias = "str | os.PathLike[str] | Iterable[str | os.PathLike[str]] |
 
 @attrs.frozen(kw_only=True, eq=False, repr=False, slots=False)
 class Model(Shown):
-    """`evaluation` is None for a model from `Pipeline.fit`. `failures` are the files left out of training."""
+    """`evaluation` is None for a model from `Pipeline.fit`. `failures` are the files left out of training.
+
+    `target` is what its labels were called, such as `("mood",)`; empty if they came from folders.
+    """
 
     pipeline: Pipeline
     tags: tuple[str, ...]
@@ -38,6 +41,7 @@ class Model(Shown):
     memory: Memory
     seen: Seen
     tracks: int
+    target: tuple[str, ...] = ()
     evaluation: Evaluation | None = None
     failures: Mapping[str, str] = attrs.field(factory=dict)
 
@@ -81,16 +85,25 @@ class Model(Shown):
         audio: str | Path | None = None,
         target: str | Sequence[str] | None = None,
         encoding: str | None = None,
+        path: str | None = None,
+        separator: str | None = None,
         **options: Unpack[RunOptions],
     ) -> "Iterator[Tagged]":
         """Results one by one, in order. Inputs are files, folders, feature tables and label files.
 
-        A label file means its unlabelled rows; `audio`, `target` and `encoding` say how to read it.
+        A label file means its unlabelled rows; the keywords from `audio` on say how to read it.
         """
         from linernotes.tagging.inputs import Reading
         from linernotes.tagging.stream import stream
 
-        return stream(self, inputs, Reading(audio, target, encoding), explain, timeline, Runtime(**options))
+        return stream(
+            self,
+            inputs,
+            Reading(audio, target, encoding, path, separator),
+            explain,
+            timeline,
+            Runtime(**options),
+        )
 
     def score_audio(self, audio: "Audio") -> Array:
         """Each tag's probability for audio that is already decoded, computed in this process."""
@@ -104,17 +117,21 @@ class Model(Shown):
 
         return attribute(self, scaled)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file. If that fails, an earlier file of that name stays as it was."""
+    def save(self, path: str | os.PathLike[str], *, keep_names: bool = False, force: bool = False) -> None:
+        """Write the model file. If that fails, an earlier file of that name stays as it was.
+
+        The training tracks' paths and artists stay on this machine, unless `keep_names` stores them in the
+        file. A file that is not a model is replaced only with `force`.
+        """
         from linernotes.storage.saving import save
 
-        save(self, path)
+        save(self, path, keep_names, force)
 
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Write the self-contained HTML report."""
+    def report(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write the self-contained HTML report. `force` replaces a file that is not ours."""
         from linernotes.report.page import write_page
 
-        write_page(path, f"Tagger report: {Path(path).stem}", self.sections())
+        write_page(path, f"Tagger report: {Path(path).stem}", self.sections(), force)
 
     def sections(self) -> "Sequence[Section]":
         from linernotes.report.model import model_sections

@@ -81,6 +81,7 @@ def _fit(corpus: Corpus, runtime: Runtime) -> Model:
         memory=remember(stages.columns, rows, data, corpus.groups, runtime.seed),
         seen=corpus.seen(),
         tracks=len(data),
+        target=data.target,
         failures=corpus.failures,
     )
 

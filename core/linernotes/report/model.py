@@ -26,7 +26,7 @@ def model_sections(model: Model) -> list[Section]:
 
 def pipeline_section(model: Model) -> Section:
     stages = model.pipeline.stages
-    chain = " → ".join(", ".join(part.name for part in parts) for parts in stages.values() if parts)
+    chain = " -> ".join(", ".join(part.name for part in parts) for parts in stages.values() if parts)
     used = int((model.weights > 0).sum())
     summaries = [
         f"{name}: {found['summary']}" for name, found in model.analysis.items() if found.get("summary")

@@ -10,13 +10,13 @@ from functools import cache
 import jinja2
 from markupsafe import Markup
 
-from linernotes.atomic import replacing
+from linernotes.guard import writing
 from linernotes.report.section import INK, Grid, Plot, Section, printable, style
 
 
-def write_page(path: str | os.PathLike[str], title: str, sections: Sequence[Section]) -> None:
+def write_page(path: str | os.PathLike[str], title: str, sections: Sequence[Section], force: bool) -> None:
     page = _templates().get_template("page.html").render(title=title, sections=sections)
-    with replacing(path) as temporary:
+    with writing(path, force=force) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
 
 

@@ -5,26 +5,35 @@ import re
 import shutil
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from linernotes import limits
-from linernotes.atomic import replacing
 from linernotes.errors import ModelFileError
+from linernotes.guard import writing
 
 MANIFEST = "manifest.json"
 SAFE_NAME = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)*")
 
 # A model may hold models. They share one allowance of unpacked bytes, and of depth.
-_outer: ContextVar[tuple[list[int], int] | None] = ContextVar("outer", default=None)
+_outer: ContextVar[tuple[dict[str, int], int] | None] = ContextVar("outer", default=None)
+
+
+def is_model(path: Path) -> bool:
+    """Whether a file is a model with nothing added at its end."""
+    with suppress(Exception), path.open("rb") as file, zipfile.ZipFile(file) as archive:
+        start = archive.open(MANIFEST).read(100)
+        file.seek(-22, os.SEEK_END)
+        return file.read(4) == b"PK\5\6" and b'"linernotes-model"' in start
+    return False
 
 
 @contextmanager
-def packing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def packing(path: str | os.PathLike[str], force: bool) -> Iterator[Path]:
     """Yield a folder, which becomes the file when the block succeeds."""
-    with replacing(path) as temporary, TemporaryDirectory() as name:
+    with writing(path, force=force, ours=is_model) as temporary, TemporaryDirectory() as name:
         yield Path(name)
         with zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED) as archive:
             for file in sorted(filter(Path.is_file, Path(name).rglob("*"))):
@@ -32,13 +41,13 @@ def packing(path: str | os.PathLike[str]) -> Iterator[Path]:
                 method = zipfile.ZIP_DEFLATED if file.stat().st_size < 2**22 else zipfile.ZIP_STORED
                 archive.write(file, file.relative_to(name).as_posix(), method)
         with zipfile.ZipFile(temporary) as archive:
-            _check(archive, [limits.MAX_MODEL_BYTES])
+            _check(archive, _allowance(temporary))
 
 
 @contextmanager
 def unpacked(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary folder with the file's content."""
-    allowance, depth = _outer.get() or ([limits.MAX_MODEL_BYTES], 0)
+    allowance, depth = _outer.get() or (_allowance(path), 0)
     if depth >= limits.MAX_MODEL_NESTING:
         raise ModelFileError(f"it holds models more than {limits.MAX_MODEL_NESTING} deep")
     token = _outer.set((allowance, depth + 1))
@@ -54,22 +63,32 @@ def unpacked(path: str | os.PathLike[str]) -> Iterator[Path]:
                     shutil.copyfileobj(source, copy)
                 if target.suffix in (".npz", ".skops"):
                     with zipfile.ZipFile(target) as inner:
-                        allowance[0] += entry.file_size
+                        allowance["bytes"] += entry.file_size
                         _check(inner, allowance)
             yield Path(name)
     finally:
         _outer.reset(token)
 
 
-def _check(archive: zipfile.ZipFile, allowance: list[int]) -> None:
+def _allowance(path: str | os.PathLike[str]) -> dict[str, int]:
+    """What a file may unpack to. JSON takes up to 25 times its size in memory, so it gets far less."""
+    most = limits.unpacked(os.path.getsize(path))
+    return {"bytes": min(limits.MAX_MODEL_BYTES, most), "JSON": min(limits.MAX_MODEL_JSON_BYTES, most // 6)}
+
+
+def _check(archive: zipfile.ZipFile, allowance: dict[str, int]) -> None:
     entries = archive.infolist()
-    allowance[0] -= sum(entry.file_size for entry in entries)
-    if allowance[0] < 0:
-        raise ModelFileError(f"it unpacks to more than the limit of {limits.MAX_MODEL_BYTES / 2**30:g} GiB")
+    allowance["bytes"] -= sum(entry.file_size for entry in entries)
+    allowance["JSON"] -= sum(entry.file_size for entry in entries if entry.filename.endswith(".json"))
+    if allowance["bytes"] < 0:
+        raise ModelFileError(
+            f"it unpacks to more than the limit of {limits.MAX_MODEL_BYTES / 2**30:g} GiB, or of "
+            f"{limits.MAX_GROWTH} times its size"
+        )
     if len(entries) > limits.MAX_MODEL_ENTRIES:
         raise ModelFileError(f"it has more than the limit of {limits.MAX_MODEL_ENTRIES:,} entries")
-    if sum(e.file_size for e in entries if e.filename.endswith(".json")) > limits.MAX_MODEL_JSON_BYTES:
-        raise ModelFileError(f"its JSON is over the limit of {limits.MAX_MODEL_JSON_BYTES // 2**20} MiB")
+    if allowance["JSON"] < 0:
+        raise ModelFileError("its JSON is over the limit for a file of its size")
     for entry in entries:
         # Python unpacks other methods without bounding each step by the declared size.
         if not SAFE_NAME.fullmatch(entry.filename) or entry.compress_type not in (

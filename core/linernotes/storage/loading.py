@@ -10,12 +10,13 @@ from typing import Any
 import attrs
 import numpy as np
 
+from linernotes import limits
 from linernotes.errors import LinernotesError, ModelFileError, describe, some
 from linernotes.evaluation.results import Evaluation
 from linernotes.explain.memory import Memory
 from linernotes.interfaces.component import Component
 from linernotes.interfaces.extractor import Seen
-from linernotes.interfaces.rows import Feature
+from linernotes.interfaces.rows import Array, Feature
 from linernotes.pipeline.config import STAGES
 from linernotes.pipeline.material import Layout
 from linernotes.pipeline.model import Model
@@ -23,6 +24,7 @@ from linernotes.pipeline.partial import Partial
 from linernotes.pipeline.pipeline import Pipeline
 from linernotes.pipeline.scaling import Scaler
 from linernotes.pipeline.stages import Columns, Stages
+from linernotes.private import load_private
 from linernotes.registry import Registry, installed
 from linernotes.storage.archive import unpacked
 from linernotes.storage.saving import FORMAT_VERSION
@@ -71,6 +73,11 @@ def _read(folder: Path, registry: Registry) -> Model:
             f"it has the newer format version {manifest['format_version']}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade linernotes to open it"
         )
+    tags = manifest["tags"]
+    if manifest["task"] not in ("multiclass", "multilabel"):
+        raise ModelFileError(f"it has the unknown task {manifest['task']!r}")
+    if not 0 < len(set(map(str, tags))) == len(tags) <= limits.MAX_TAGS:
+        raise ModelFileError("it is damaged: its tags are repeated, missing or too many")
     described = manifest["pipeline"]
     parts = {
         key: [
@@ -101,6 +108,13 @@ def _read(folder: Path, registry: Registry) -> Model:
         raise ModelFileError(f"its extractors no longer give the features {some(gone)}")
     inner = pipeline.classifier.load(subfolder(folder, "predictor"))
     training, sample = load_json(folder, "training"), load_arrays(folder, "training")
+    # Format 1 keeps the failures in its manifest.
+    names = {"failures": manifest.get("failures")} | (
+        training if "names" in training else _private(training, sample)
+    )
+    evaluation = manifest["evaluation"] and Evaluation(
+        **manifest["evaluation"] | {"failures": names["failures"]}
+    )
     model = Model(
         pipeline=pipeline,
         tags=tuple(map(str, manifest["tags"])),
@@ -111,14 +125,31 @@ def _read(folder: Path, registry: Registry) -> Model:
             thresholds=decisions["thresholds"],
             analysis=load_json(folder, "analysis"),
         ),
-        memory=Memory(sample["x"], sample["y"], tuple(training["names"]), float(sample["reach"])),
-        seen=Seen(frozenset(training["fingerprints"]), frozenset(training["groups"])),
+        memory=Memory(sample["x"], sample["y"], tuple(names["names"]), float(sample["reach"])),
+        seen=Seen(
+            frozenset(training["fingerprints"]), frozenset(names["groups"]), bool(names.get("anonymous"))
+        ),
         tracks=manifest["tracks"],
-        evaluation=manifest["evaluation"] and Evaluation(**manifest["evaluation"]),
-        failures=manifest["failures"],
+        evaluation=evaluation,
+        failures=names["failures"],
+        target=tuple(map(str, manifest.get("target", ()))),
     )
     _try_out(model)
     return model
+
+
+def _private(training: Mapping[str, Any], sample: Mapping[str, Array]) -> dict[str, Any]:
+    """The names that stayed on the owner's machine; on any other, numbers in their place."""
+    if kept := load_private(training["private"]):
+        return kept | {"anonymous": training["anonymous"]}
+    return {
+        "names": [f"training track {k + 1}" for k in range(len(sample["x"]) if sample["x"].size else 0)],
+        "groups": [],
+        "anonymous": training["anonymous"] or training["grouped"],
+        "failures": {
+            f"file {k + 1}": "not named in this model" for k in range(min(training["failed"], 10**5))
+        },
+    }
 
 
 def _component(role: str, entry: Mapping[str, Any], registry: Registry) -> Any:
@@ -141,13 +172,17 @@ def _component(role: str, entry: Mapping[str, Any], registry: Registry) -> Any:
 def _try_out(model: Model) -> None:
     """Parts that do not fit together should fail now, and not at the first track."""
     columns = model.stages.columns
-    alone = attrs.evolve(columns, encoders=())
-    scaled = alone.compute(np.zeros((1, len(columns.scaler.fill))))[1]
-    shapes = (scaled.shape[1], len(columns.weights), model.memory.x.shape[1])
-    tags = (
-        model.stages.predict_scaled(scaled).shape[1],
-        len(model.stages.thresholds),
-        model.memory.y.shape[1],
-    )
-    if set(shapes) != {len(columns.features)} or set(tags) != {len(model.tags)}:
+    scalers = [columns.scaler, *(scaler for _, scaler in columns.transforms)]
+    arrays = [columns.weights, model.stages.thresholds, model.stages.predictor.shares, model.memory.x]
+    if not all(np.isfinite(a).all() for a in [*arrays, *(a for s in scalers for a in attrs.astuple(s))]):
+        raise ModelFileError("it is damaged: some of its numbers are not finite")
+    scaled = attrs.evolve(columns, encoders=()).compute(np.zeros((1, len(columns.scaler.fill))))[1]
+    proba, memory = model.stages.predict_scaled(scaled), model.memory
+    if not (
+        {scaled.shape[1], len(columns.weights), memory.x.shape[1]} == {len(columns.features)}
+        and {proba.shape[1], len(model.stages.thresholds), memory.y.shape[1]} == {len(model.tags)}
+        and len(memory.x) == len(memory.y) == len(memory.names) > 0
+        and np.isfinite(proba).all()
+        and memory.reach >= 0
+    ):
         raise ModelFileError("it is damaged: its parts do not fit together")

@@ -1,5 +1,6 @@
 """What INPUT means: files and folders, feature tables, and the unlabelled rows of label files."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,8 +8,8 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from linernotes.audio.files import audio_files
-from linernotes.data.columns import find
+from linernotes.audio.files import audio_files, expanded
+from linernotes.data.columns import find_all
 from linernotes.data.dataset import Dataset
 from linernotes.errors import LinernotesError, some
 from linernotes.interfaces.rows import Array
@@ -23,6 +24,8 @@ class Reading:
     audio: str | Path | None = None
     target: str | Sequence[str] | None = None
     encoding: str | None = None
+    path: str | None = None
+    separator: str | None = None
     tags: Sequence[str] = ()
 
 
@@ -38,8 +41,14 @@ class Files:
         if self.names:
             yield from zip(self.names, self.paths)
             return
+        note = logging.getLogger("linernotes").warning
         for path in self.paths:
-            yield from ((file, file) for file in (audio_files(path) if os.path.isdir(path) else [path]))
+            found = audio_files(path, lambda text: note("%s", text)) if os.path.isdir(path) else [path]
+            yield from ((file, file) for file in found)
+
+    def count(self) -> int:
+        folders = [] if self.names else [path for path in self.paths if os.path.isdir(path)]
+        return len(self.paths) - len(folders) + sum(1 for folder in folders for _ in audio_files(folder))
 
 
 @attrs.frozen(eq=False)
@@ -53,16 +62,16 @@ def sources(inputs: object, reading: Reading, columns: Sequence[str] = ()) -> li
     if isinstance(inputs, Dataset):
         if inputs.x is None:
             return [Files(inputs.paths, inputs.names)]
-        _check_columns(inputs.columns, columns, "The dataset")
+        places = {name: j for j, name in enumerate(inputs.columns)}
         return [
             FeatureRows(
-                inputs.names,
-                inputs.x[:, [inputs.columns.index(find(inputs.columns, c) or c) for c in columns]],
+                inputs.names, inputs.x[:, [places[c] for c in _found(inputs.columns, columns, "The dataset")]]
             )
         ]
     found: list[Files | FeatureRows] = []
     run: list[str] = []
-    for path in map(os.fspath, [inputs] if isinstance(inputs, str | os.PathLike) else inputs):  # type: ignore[call-overload]
+    given = map(os.fspath, [inputs] if isinstance(inputs, str | os.PathLike) else inputs)  # type: ignore[call-overload]
+    for path in expanded(given):
         if path.lower().endswith(TABLE_SUFFIXES) and os.path.isfile(path):
             found.append(_table(path, reading, columns))
             run = []
@@ -70,41 +79,54 @@ def sources(inputs: object, reading: Reading, columns: Sequence[str] = ()) -> li
             if not run:
                 found.append(Files(run))
             run.append(path)
+    if (reading.audio or reading.path) and not any(isinstance(each, Files) and each.names for each in found):
+        raise LinernotesError(
+            "--audio and --path are for a table that lists audio files, and no input is one."
+        )
     return found
 
 
-def _check_columns(present: Sequence[str], wanted: Sequence[str], what: str) -> None:
-    if lacking := [name for name in wanted if not find(present, name)]:
+def _found(present: Sequence[str], wanted: Sequence[str], what: str) -> list[str]:
+    found = find_all(present, wanted)
+    if lacking := [name for name, column in zip(wanted, found) if not column]:
         raise LinernotesError(
             f"{what} lacks {len(lacking)} of the model's {len(wanted)} features: {some(lacking)}."
         )
+    return list(filter(None, found))
 
 
 def _table(path: str, reading: Reading, wanted: Sequence[str]) -> Files | FeatureRows:
-    from linernotes.data import loading, targets
-    from linernotes.data.paths import Resolver
-    from linernotes.data.tables import cells, numbers
+    from linernotes.data import targets
+    from linernotes.data.cells import numbers
+    from linernotes.data.locating import locate
+    from linernotes.data.sources import Request, row_names
 
-    frame = loading.Request(Path(path), reading.target, encoding=reading.encoding).read(path)
-    present, located = list(frame.columns), loading.path_column(frame)
-    if wanted and (not located or any(find(present, name) for name in wanted)):
-        _check_columns(present, wanted, path)
-        values = numbers(frame, [find(present, name) or name for name in wanted])
-        return FeatureRows(loading.row_names(frame), np.column_stack(list(values.values())))
+    request = Request(
+        Path(path), reading.target, encoding=reading.encoding, path=reading.path, separator=reading.separator
+    )
+    frame = request.read(path)
+    present, located = list(frame.columns), locate(frame, Path(path).parent, reading.audio, reading.path)
+    if wanted and not (located and (reading.audio or reading.path or not any(find_all(present, wanted)))):
+        values = numbers(frame, _found(present, wanted, path))
+        return FeatureRows(
+            row_names(frame, located.written if located else ()), np.column_stack(list(values.values()))
+        )
     if not located:
-        raise LinernotesError(f"{path} has no path column, so it names no audio files.")
-    names = cells(frame[located])
-    labelled = set()
+        raise LinernotesError(
+            f"{path} names no audio files. If one of its columns does, give it with --path."
+        )
+    frame, separator = frame.drop(columns=located.column), request.separator_of(frame)
     if reading.target:
         columns = targets.target_columns(frame, reading.target)
     else:
-        columns = targets.columns_holding(frame, reading.tags) if wanted else []
-    if columns:
-        tags = targets.row_tags(frame, columns)
-        labelled = {name for name, row in zip(names, tags) if row is not None}
-    names = [name for name in dict.fromkeys(names) if name and name not in labelled]
-    if not names:
+        columns = targets.columns_holding(frame, reading.tags, separator) if wanted else []
+    tags = targets.row_tags(frame, columns, separator) if columns else []
+    labelled = {name for name, row in zip(located.written, tags) if row is not None}
+    files = {
+        name: file for name, file in zip(located.written, located.paths) if name and name not in labelled
+    }
+    if not files:
         raise LinernotesError(
             f"Every row of {path} has a label already. To tag those files, give their folder."
         )
-    return Files(list(map(Resolver(str(reading.audio or Path(path).parent)), names)), names)
+    return Files(list(files.values()), list(files))

@@ -94,7 +94,7 @@ def _files(scorer: Scorer, files: Files, explain: bool, timeline: bool, runtime:
             names.append(name)
             yield path
 
-    total = sum(1 for _ in files) if runtime.progress else 0
+    total = files.count() if runtime.progress else 0
     heard = hear(paths(), total, scorer.layout.tasks, scorer.model.pipeline.segment, runtime)
     while batch := list(islice(heard, BATCH)):
         results = scorer.results(batch, explain)
@@ -123,6 +123,7 @@ def _results(
         results.append(
             Tagged(
                 path=name,
+                target=model.target,
                 tags=[model.tags[j] for j in order if given[j]],
                 scores={model.tags[j]: float(row[j]) for j in order},
                 unfamiliar=bool(nearest > model.memory.reach),
@@ -136,6 +137,5 @@ def _results(
 
 
 def _analysed(heard: Heard) -> str:
-    if not heard.excerpts:
-        return ""
-    return f"{heard.excerpts} evenly spaced excerpts of 30 s, out of {heard.seconds / 60:.0f} minutes"
+    excerpts = f"{heard.excerpts} evenly spaced excerpts of 30 s, out of {heard.seconds / 60:.0f} minutes"
+    return "; ".join(filter(None, [excerpts * bool(heard.excerpts), heard.damage]))

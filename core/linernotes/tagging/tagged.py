@@ -22,7 +22,8 @@ class Tagged:
 
     `path` is as the user gave it, and `file` is where the audio is; it is empty for a table's row.
     For each explained tag, `attribution` gives the `scale` and `method`, and the `base` and `rest` that
-    add up with the reasons' contributions to its `score`. `analysed` is the part of a long file heard.
+    add up with the reasons' contributions to its `score`. `analysed` is the part heard of a long or
+    damaged file. `target` is the model's.
     """
 
     path: str
@@ -30,6 +31,7 @@ class Tagged:
     scores: Mapping[str, float] = attrs.field(factory=dict)
     error: str = ""
     file: str = ""
+    target: tuple[str, ...] = ()
     unfamiliar: bool = False
     analysed: str = ""
     reasons: Mapping[str, Sequence[Reason]] | None = None
@@ -41,4 +43,6 @@ class Tagged:
         """What `tag --json` prints."""
         if self.error:
             return {"path": self.path, "error": self.error}
-        return attrs.asdict(self, filter=lambda field, value: field.name != "file" and value != field.default)
+        return attrs.asdict(
+            self, filter=lambda field, value: field.name not in ("file", "target") and value != field.default
+        )

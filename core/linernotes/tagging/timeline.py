@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import attrs
-import numpy as np
 
-from linernotes.audio.signal import SILENCE, Audio
+from linernotes.audio.signal import Audio
 from linernotes.errors import AudioError
 from linernotes.features.analysis import Analyse, Heard, analyse
 from linernotes.tagging.tagged import Tagged
@@ -36,16 +35,20 @@ class Windows:
 
         windows: list[tuple[float, float, Heard]] = []
         start = 0.0
-        for samples, rate in blocks(path, WINDOW_SECONDS):
+        for samples, rate, silent in blocks(path, WINDOW_SECONDS):
             audio = Audio(samples, rate, Path(path), start=start)
             if audio.duration >= 1 or not windows:
-                windows.append((start, start + audio.duration, self._heard(audio)))
+                windows.append(
+                    (
+                        start,
+                        start + audio.duration,
+                        Heard("", error="silent") if silent else self._heard(audio),
+                    )
+                )
             start += audio.duration
         return windows
 
     def _heard(self, audio: Audio) -> Heard:
-        if np.abs(audio.samples).max() <= SILENCE:
-            return Heard("", error="silent")
         try:
             return analyse(audio, self.task.extractors, self.task.segment)
         except AudioError as error:

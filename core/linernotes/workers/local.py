@@ -6,7 +6,7 @@ import queue
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, Future, wait
 from contextlib import suppress
 from functools import cache
@@ -43,9 +43,13 @@ class Lane:
 
     def __init__(self) -> None:
         self._pool: Any = None
+        self._sources: dict[str, str] = {}
 
-    def run(self, task: Callable[[], T], timeout: float | None = None) -> T:
-        """The task's result. After `WorkerLost`, the next task gets a new process."""
+    def run(self, task: Callable[[], T], timeout: float | None, sources: Mapping[str, str]) -> T:
+        """The task's result. After `WorkerLost`, or an edit to its `sources`, it gets a new process."""
+        if any(self._sources.get(path, digest) != digest for path, digest in sources.items()):
+            self.close()
+        self._sources.update(sources)
         if self._pool is None:
             environment = dict.fromkeys(THREAD_VARIABLES, "1") | ALLOCATOR | GROWTH | CRASHES
             self._pool = loky.ProcessPoolExecutor(
@@ -75,9 +79,7 @@ class LocalWorkers(Executor):
     """An executor over lanes. Processes start when first needed, and are kept for the next call."""
 
     def __init__(self, count: int) -> None:
-        self._tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any], float | None]] = (
-            queue.SimpleQueue()
-        )
+        self._tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any], Any]] = queue.SimpleQueue()
         self._lanes = [Lane() for _ in range(count)]
         # Last in, first out: a small job reuses a warm process instead of starting another.
         self._idle: queue.LifoQueue[Lane] = queue.LifoQueue()
@@ -88,7 +90,7 @@ class LocalWorkers(Executor):
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         """A `timeout` attribute on `fn` limits its running time."""
         future: Future[T] = Future()
-        self._tasks.put((future, lambda: fn(*args, **kwargs), getattr(fn, "timeout", None)))
+        self._tasks.put((future, lambda: fn(*args, **kwargs), fn))
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
@@ -98,18 +100,20 @@ class LocalWorkers(Executor):
 
     def _serve(self) -> None:
         while True:
-            future, task, timeout = self._tasks.get()
+            future, task, given = self._tasks.get()
             if future.set_running_or_notify_cancel():
                 lane = self._idle.get()
                 try:
                     try:
-                        result = lane.run(task, timeout)
+                        result = lane.run(
+                            task, getattr(given, "timeout", None), getattr(given, "sources", {})
+                        )
                     finally:
                         self._idle.put(lane)
                     future.set_result(result)
                 except BaseException as error:
                     future.set_exception(error)
-            future = task = result = None  # type: ignore[assignment]
+            future = task = given = result = None  # type: ignore[assignment]
 
 
 @cache

@@ -11,6 +11,7 @@ import numpy as np
 from attrs.validators import ge, gt, le, optional
 
 import linernotes as ln
+from linernotes_plugins.boosters import library
 from linernotes_plugins.classifiers.trees import MAX_DEPTH, Grown, Trees
 
 
@@ -51,8 +52,7 @@ class LightGBM(ln.Classifier):
 
     def boosters(self, train: ln.Table, context: ln.Context) -> list[Any]:
         """LightGBM's own models: one for a single-label task, and one a tag for a multi-label one."""
-        import lightgbm
-
+        lightgbm = library("lightgbm")
         options: dict[str, Any] = {
             "objective": "binary",
             "num_leaves": self.leaves,

@@ -12,6 +12,7 @@ import numpy as np
 from attrs.validators import ge, gt, le, optional
 
 import linernotes as ln
+from linernotes_plugins.boosters import library
 from linernotes_plugins.classifiers.trees import MAX_DEPTH, Grown, Trees
 
 # Trees, depth and rate, as the composite-features paper sets them.
@@ -55,8 +56,7 @@ class XGBoost(ln.Classifier):
 
     def booster(self, train: ln.Table, context: ln.Context) -> Any:
         """XGBoost's own model. For a single-label task with two tags, it scores the second alone."""
-        import xgboost
-
+        xgboost = library("xgboost")
         trees, depth, rate = PUBLISHED[train.task]
         options: dict[str, Any] = {
             "objective": "binary:logistic",

@@ -18,7 +18,6 @@ PACKED = "model"
 @attrs.frozen(eq=False)
 class _Held(Generic[Inner]):
     value: Inner
-    content: bytes
     digest: str
 
 
@@ -27,6 +26,7 @@ class InnerModel(ln.Extractor, Generic[Inner]):
     """The file at `model` is read once, at first use. Workers and saved models get a copy, not the path."""
 
     made_by: ClassVar[str]
+    files: ClassVar[tuple[str, ...]] = ("model",)
 
     model: str = attrs.field(default="", converter=str)
     _held: _Held[Inner] | None = attrs.field(default=None, init=False, repr=False)
@@ -34,6 +34,13 @@ class InnerModel(ln.Extractor, Generic[Inner]):
     @abstractmethod
     def read(self, path: Path) -> Inner:
         """The model in a file, or an error that says why it cannot serve."""
+
+    @abstractmethod
+    def write(self, path: Path) -> None:
+        """Save the model again, without the names of its tracks and artists."""
+
+    def pack(self, folder: Path) -> None:
+        self.write(folder / PACKED)
 
     @property
     def inner(self) -> Inner:
@@ -51,15 +58,12 @@ class InnerModel(ln.Extractor, Generic[Inner]):
         return self._hold(self.read(path), path)
 
     def _hold(self, value: Inner, path: Path) -> _Held[Inner]:
-        held = _Held(value, path.read_bytes(), ln.file_digest(path))
+        held = _Held(value, ln.file_digest(path))
         object.__setattr__(self, "_held", held)
         return held
 
     def cache_key(self) -> object:
         return self._opened().digest
-
-    def pack(self, folder: Path) -> None:
-        (folder / PACKED).write_bytes(self._opened().content)
 
     def unpack(self, folder: Path) -> Self:
         whole = attrs.evolve(self)

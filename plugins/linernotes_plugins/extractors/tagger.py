@@ -39,6 +39,9 @@ class Tagger(InnerModel["ln.Model"]):
             )
         return model
 
+    def write(self, path: Path) -> None:
+        self.inner.save(path)
+
     def features(self) -> Sequence[ln.Feature]:
         source, tags = Path(self.model).name, self.inner.tags
         return [

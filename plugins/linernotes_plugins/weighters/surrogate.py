@@ -9,6 +9,7 @@ import numpy as np
 from attrs.validators import deep_iterable, ge, gt, le, min_len
 
 import linernotes as ln
+from linernotes_plugins.boosters import library
 
 SHARE: Any = attrs.validators.and_(ge(0), le(1))
 SHARES: Any = deep_iterable(SHARE, min_len(1))
@@ -86,9 +87,7 @@ class Surrogate:
 
 
 def _matrix(x: ln.Array, start: ln.Array, label: ln.Array | None = None) -> Any:
-    import xgboost
-
-    return xgboost.DMatrix(x, label=label, base_margin=np.tile(start, (len(x), 1)), nthread=1)
+    return library("xgboost").DMatrix(x, label=label, base_margin=np.tile(start, (len(x), 1)), nthread=1)
 
 
 @attrs.frozen(kw_only=True)
@@ -105,8 +104,7 @@ class SurrogateWeighter(ln.Weighter):
     diagnostics: bool = True
 
     def surrogate(self, train: ln.Table, seed: int) -> Surrogate:
-        import xgboost
-
+        xgboost = library("xgboost")
         train = at_most(train, self.rows, seed)
         # XGBoost's own starting margins are infinite for a tag that a fold lacks.
         start = ln.log_odds((train.y.sum(axis=0) + 0.5) / (len(train) + 1), train.task)

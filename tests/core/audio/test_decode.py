@@ -103,7 +103,7 @@ def test_three_hours_are_heard_in_excerpts_from_all_over_in_bounded_memory(tmp_p
 @pytest.mark.parametrize("kind", ["s16.wav", "a.mp3", "a.flac", "a.m4a", "a.opus"])
 def test_a_file_past_the_limit_is_refused_without_being_decoded(tmp_path, monkeypatch, kind):
     monkeypatch.setattr(limits, "MAX_AUDIO_HOURS", 2 / 3600)
-    monkeypatch.delattr(decode, "_frames")
+    monkeypatch.delattr(decode, "_planes")
     with pytest.raises(ln.AudioError, match="longer than the limit"):
         ln.Audio.load(write_audio(tmp_path / kind))
 

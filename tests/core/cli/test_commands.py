@@ -43,7 +43,7 @@ def test_a_bad_file_is_named_and_the_rest_go_on(command, model_file, collection,
     assert some.status == 1
     assert [set(line) == {"path", "error"} for line in lines(some)] == [True, False, False, False, False]
     (tmp_path / "out.csv").write_text("earlier results")
-    none = command("tag", model_file, tmp_path / "bad.mp3", "-o", tmp_path / "out.csv")
+    none = command("tag", model_file, tmp_path / "bad.mp3", "-o", tmp_path / "out.csv", "--force")
     assert none.status == 2 and "bad.mp3" in none.err
     assert (tmp_path / "out.csv").read_text() == "earlier results"
 

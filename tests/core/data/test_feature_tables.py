@@ -57,7 +57,7 @@ def test_parquet_and_xlsx_read_as_csv_does(frame, load, tmp_path):
 @pytest.mark.parametrize(
     ("cell", "written", "cause"),
     [
-        ("1,500", {}, "comma of 1,500"),
+        ("1,500", {}, "1,500.*decimals or for thousands"),
         ("1.500", {"sep": ";", "decimal": ","}, "point of 1.500"),
         ("fast", {}, "row 3 has 'fast'"),
     ],

@@ -1,12 +1,16 @@
 import json
 import shutil
 import sqlite3
+import sys
 import time
 
+import mediafile
 import pytest
 
 import linernotes as ln
+from audio_files import write_audio
 from linernotes.features import extraction
+from made_up import process
 
 
 @pytest.fixture
@@ -28,7 +32,7 @@ def decoded(monkeypatch):
 def test_a_second_run_neither_decodes_nor_reads(music, decoded, monkeypatch):
     time.sleep(0.05)
     first = ln.extract(music)
-    monkeypatch.setattr(extraction, "file_digest", None)
+    monkeypatch.setattr(extraction, "audio_digest", None)
     assert ln.extract(music).equals(first) and len(decoded) == 4
 
 
@@ -76,3 +80,34 @@ def test_tagging_streams(model_file, music, monkeypatch):
     results = ln.load(model_file).stream([music] * 2000)
     assert next(results).tags and len(looked_up) < 500
     results.close()
+
+
+@pytest.mark.parametrize("kind", ["a.mp3", "a.flac", "a.ogg", "a.m4a", "s16.wav"])
+def test_a_new_tag_costs_no_analysis_and_is_never_stale(music, decoded, kind):
+    path = write_audio(music / "tagged" / kind)
+    ln.extract(path)
+    for genre in ("Rock", "Folk"):
+        file = mediafile.MediaFile(path)
+        file.genre = genre
+        file.save()
+        ln.extract(path)
+        assert ln.Dataset.load(path.parent, target="genre").tags == (genre,)
+    assert len(decoded) == 1
+
+
+@pytest.mark.parametrize("use", ["from . import maths", "import mine.maths as maths"])
+def test_an_edit_to_any_of_an_extractors_modules_meets_no_old_results(music, tmp_path, monkeypatch, use):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "__init__.py").write_text(
+        "import linernotes as ln\n@ln.extractor(name='c', features={'c': 'C'})\n"
+        f"def mine(audio):\n    {use}\n    return [maths.value()]\n"
+    )
+    (tmp_path / "mine" / "maths.py").write_text("from .deep import value")
+    (tmp_path / "script.py").write_text(
+        "import pathlib, sys, linernotes as ln, mine\n"
+        "for k in sys.argv[2:]:\n"
+        "    pathlib.Path('mine/deep.py').write_text(f'def value(): return {k}')\n"
+        "    print(ln.extract(sys.argv[1], [mine.mine], jobs=1)['c.c'][0])\n"
+    )
+    said = [process(sys.executable, "script.py", music, *ks, cwd=tmp_path).stdout for ks in ([1, 22], [333])]
+    assert "".join(said).split() == ["1.0", "22.0", "333.0"]

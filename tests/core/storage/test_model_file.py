@@ -114,3 +114,28 @@ def test_a_scripts_extractor_must_be_passed_in_at_its_version(genres, tmp_path):
         ln.load(tmp_path / "m")
     with pytest.raises(ln.ModelFileError, match="version 1 of the extractor 'peak', and this is version 2"):
         ln.load(tmp_path / "m", components=[peak("2")])
+
+
+def arrays(**values):
+    np.savez(buffer := io.BytesIO(), **values)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda m: {"manifest.json": json.dumps(m | {"task": "ranking"})}, "unknown task 'ranking'"),
+        (lambda m: {"manifest.json": json.dumps(m | {"tags": ["a", "a", "b", "c"]})}, "repeated"),
+        (
+            lambda m: {
+                "scaler.npz": arrays(**dict.fromkeys(("fill", "centre", "factor"), [np.nan] * m["inputs"]))
+            },
+            "not finite",
+        ),
+        (lambda m: {"training.npz": arrays(x=np.zeros(2**24))}, "times its size"),
+        (lambda m: {"analysis.json": "[" + "[]," * 5_000_000 + "[]]"}, "JSON is over the limit"),
+    ],
+)
+def test_a_model_that_makes_no_sense_is_refused(model_file, tmp_path, change, cause):
+    with pytest.raises(ln.ModelFileError, match=cause):
+        ln.load(altered(model_file, tmp_path / "m", change(manifest(model_file))))

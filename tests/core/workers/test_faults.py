@@ -81,7 +81,7 @@ def test_a_full_disk_leaves_the_earlier_output_and_a_usable_cache(collection, tm
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     output, env = tmp_path / "f.csv", {"LINERNOTES_CACHE": str(tmp_path / "cache")}
-    command = (LINERNOTES, "extract", collection.parent / "audio", "-o", output)
+    command = (LINERNOTES, "extract", collection.parent / "audio", "-o", output, "--force")
     output.write_text("earlier")
     failed = process(*command, env=env, status=2, preexec_fn=nearly_full)
     assert "Cannot write" in failed.stderr and "Traceback" not in failed.stderr

@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 import linernotes as ln
+from linernotes_plugins.boosters import loads
 from linernotes_plugins.classifiers.auto import views
 from linernotes_plugins.classifiers.auto.blend import Blend
 from linernotes_plugins.classifiers.auto.nearness import Nearness
@@ -85,7 +86,12 @@ class Search:
                 selection.record(name, self.linear, None)
         tags = len(self.train.tags)
         affordable = tags <= TREE_TAGS and self.train.x.size * tags <= 4 * TREE_CELLS
-        if "trees" in tried and affordable and len(self.train) >= TREE_ROWS:
+        wanted = "trees" in tried and affordable and len(self.train) >= TREE_ROWS
+        if wanted and not loads("xgboost"):
+            selection.skipped = (
+                "boosted trees were not tried, as XGBoost does not load (macOS: brew install libomp)"
+            )
+        elif wanted:
             selection.offer(trees := selection.measure("boosted trees", self.trees, costly=True))
             if guided and trees.name in selection.shares:
                 own, judged = smoothest(inner, partial(self.ridge, _scaled, self.tree_weights), smoothing)
@@ -191,6 +197,8 @@ def _summary(selection: Selection) -> str:
     text = f"chose an average of {chosen}" if len(shares) > 1 else f"chose the {shares[0][0]}"
     if rest := [each.name for each in selection.candidates if each.name not in selection.shares]:
         text += f"; no clear gain from {', '.join(rest)}"
+    if selection.skipped:
+        text += f"; {selection.skipped}"
     if not selection.inner.grouped:
         text += "; too few groups for grouped inner folds, so probabilities may be too sure for new artists"
     return text

@@ -39,6 +39,7 @@ class Selection:
     candidates: list[Candidate] = attrs.field(factory=list)
     shares: dict[str, float] = attrs.field(factory=dict)
     average: Judged | None = None
+    skipped: str = ""
 
     def scores(self, fit: Fit) -> Iterator[ln.Array]:
         train = self.inner.train

@@ -63,12 +63,13 @@ def export_states(
         Path, Option("--output", "-o", metavar="FILE", help="The table to write: .csv, .parquet or .arff.")
     ],
     run: ln.RunOptions,
+    force: ln.Force = False,
 ) -> None:
     """Write each track's sequence of acoustic states, and its statistics."""
     ln.refuse_input(output, [model, *inputs])
-    ln.check_writable(output)
+    ln.check_output(output, force=force)
     frame = state_sequences(ln.load(model), inputs, **run)
-    ln.write_features(frame, output)
+    ln.write_features(frame, output, force=force)
     print(f"Wrote the states of {ln.counted(len(frame), 'file')} to {output}")
     if frame.attrs["failures"]:
         raise Exit(1)

@@ -24,20 +24,21 @@ def note_graph(
     threshold: Annotated[int, Option(help="Keep the moves made more often than this.")] = 0,
     sharps: Annotated[bool, Option("--sharps", help="Keep C# apart from C.")] = False,
     quarter_tones: Annotated[bool, Option("--quarter-tones", help="24 notes to the octave.")] = False,
+    force: ln.Force = False,
 ) -> None:
     """Draw a track's note network, or write it as GraphML."""
     import networkx
 
-    _check(output, (*PICTURES, ".graphml"))
+    _check(output, (*PICTURES, ".graphml"), force)
     try:
         audio = ln.Audio.load(track)
     except ln.AudioError as error:
         raise ln.LinernotesError(f"{track}: {error}") from error
     extractor = NoteNetwork(sharps=sharps, quarter_tones=quarter_tones)
     if output.suffix.lower() in PICTURES:
-        _save(extractor.picture(audio, segment=segment, threshold=threshold), output)
+        _save(extractor.picture(audio, segment=segment, threshold=threshold), output, force)
     else:
-        with ln.replacing(output) as draft:
+        with ln.writing(output, force=force) as draft:
             networkx.write_graphml(extractor.graph(audio, segment=segment, threshold=threshold), draft)
 
 
@@ -52,25 +53,26 @@ def note_thresholds(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Also plot to a .png, .svg or .pdf file.")
     ] = None,
+    force: ln.Force = False,
 ) -> None:
     """Score the note-network pipeline against its number of thresholds, on the same folds."""
     if output:
-        _check(output, PICTURES)
+        _check(output, PICTURES, force)
     pipeline = ln.Pipeline("note-network", **stages)
     found = threshold_scores(data, thresholds or PAPER_THRESHOLDS, pipeline=pipeline, **run)
     print(found.comparison.to_markdown())
     if output:
-        _save(found.plot().figure(), output)
+        _save(found.plot().figure(), output, force)
     if any(evaluation.failures for evaluation in found.evaluations.values()):
         raise Exit(1)
 
 
-def _check(output: Path, suffixes: tuple[str, ...]) -> None:
+def _check(output: Path, suffixes: tuple[str, ...], force: bool) -> None:
     if output.suffix.lower() not in suffixes:
         raise ln.LinernotesError(f"Cannot write {output}: its name must end in {', '.join(suffixes)}.")
-    ln.check_writable(output)
+    ln.check_output(output, force=force)
 
 
-def _save(figure: Figure, output: Path) -> None:
-    with ln.replacing(output) as draft:
+def _save(figure: Figure, output: Path, force: bool) -> None:
+    with ln.writing(output, force=force) as draft:
         figure.savefig(draft, format=output.suffix[1:].lower(), dpi=150)

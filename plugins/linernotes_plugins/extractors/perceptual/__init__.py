@@ -32,6 +32,9 @@ class Perceptual(InnerModel[Rater]):
     def read(self, path: Path) -> Rater:
         return Rater.read(path)
 
+    def write(self, path: Path) -> None:
+        self.inner.write(path)
+
     def features(self) -> Sequence[ln.Feature]:
         return self.inner.features()
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 import linernotes as ln
-from linernotes_plugins.extractors.perceptual.rater import Rater
+from linernotes_plugins.extractors.perceptual.rater import is_rater
 from linernotes_plugins.extractors.perceptual.training import PerceptualRefit, score_grid
 
 SUFFIX = ".safetensors"
@@ -34,9 +34,12 @@ def train_perceptual(
     learning_rate: Annotated[float, Option(help="The peak learning rate.")] = USUAL.learning_rate,
     device: Annotated[str, Option(help="'auto', 'cpu' or another PyTorch device.")] = USUAL.device,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    keep_names: Annotated[bool, Option("--keep-names", help="Store the artists in the model.")] = False,
+    force: ln.Force = False,
 ) -> None:
     """Train the network of the extractor `perceptual` on rated audio, and score it on held-out artists."""
-    _check_output(output)
+    ln.refuse_input(output, [ratings])
+    ln.check_output(output, force=force, ours=is_rater)
     trainer = USUAL.configure(
         ratings=ratings,
         audio=audio or "",
@@ -48,7 +51,7 @@ def train_perceptual(
         device=device,
     )
     rater = trainer.train(group=group, encoding=encoding, **run)
-    rater.write(output)
+    rater.write(output, keep_names=keep_names, force=force)
     found = rater.analysis
     if as_json:
         print(json.dumps(found))
@@ -62,15 +65,3 @@ def train_perceptual(
         print(f"Saved {output}. Use it with --extractor perceptual --set perceptual.model={output}")
     if found["failures"]:
         raise Exit(1)
-
-
-def _check_output(path: Path) -> None:
-    """A slip such as `-o ratings.csv` must not cost the user that file."""
-    ln.check_writable(path)
-    if path.is_file() and path.suffix != SUFFIX and path.stat().st_size:
-        try:
-            Rater.read(path)
-        except ln.ModelFileError:
-            raise ln.LinernotesError(
-                f"{path} is another kind of file, and would be lost. Give a new name, ending in {SUFFIX}."
-            ) from None

@@ -32,6 +32,11 @@ def clips(audio: ln.Audio) -> ln.Item:
     return {"clips": np.ascontiguousarray(mfcc[frames].transpose(0, 2, 1), np.float16)}
 
 
+def is_rater(path: Path) -> bool:
+    with path.open("rb") as file:
+        return f'"__metadata__":{{"{FORMAT}"'.encode() in file.read(100)
+
+
 @attrs.frozen(eq=False)
 class Rater(ln.Encoder):
     """Networks whose mean output, times `spread` plus `centre`, is a rating for each of `columns`."""
@@ -64,21 +69,24 @@ class Rater(ln.Encoder):
     def save(self, folder: Path) -> None:
         self.write(folder / FILE)
 
-    def write(self, path: str | Path) -> None:
-        """One safetensors file, with everything but the weights as JSON in its header."""
+    def write(self, path: str | Path, *, keep_names: bool = False, force: bool = False) -> None:
+        """One safetensors file, with everything but the weights as JSON in its header. See `Model.save`."""
         from safetensors.numpy import save
 
+        names = {"groups": sorted(self.seen.groups), "analysis": dict(self.analysis)}
+        shared = {"groups": [], "analysis": {**self.analysis, "failures": {}}}
         about = {
             "columns": self.columns,
             "centre": self.centre.tolist(),
             "spread": self.spread.tolist(),
             "networks": len(self.networks),
             "fingerprints": sorted(self.seen.fingerprints),
-            "groups": sorted(self.seen.groups),
-            "analysis": dict(self.analysis),
-        }
+            "anonymous": self.seen.anonymous,
+        } | (names if keep_names else shared)
+        if self.seen.groups and not keep_names:
+            about["private"] = ln.store_private(names)
         arrays = {f"{k}/{name}": a for k, weights in enumerate(self.networks) for name, a in weights.items()}
-        with ln.replacing(path) as temporary:
+        with ln.writing(path, force=force, ours=is_rater) as temporary:
             temporary.write_bytes(save(arrays, {FORMAT: json.dumps(about)}))
 
     @classmethod
@@ -103,13 +111,17 @@ class Rater(ln.Encoder):
             for key in file.keys():  # noqa: SIM118
                 number, name = key.split("/")
                 networks[int(number)][name] = file.get_tensor(key)
+        if "private" in about:
+            about |= ln.load_private(about["private"]) or {"anonymous": True}
         size = len(about["columns"])
         rater = cls(
             columns=tuple(map(str, about["columns"])),
             centre=np.array(about["centre"], float).reshape(size),
             spread=np.array(about["spread"], float).reshape(size),
             networks=tuple(networks),
-            seen=ln.Seen(frozenset(about["fingerprints"]), frozenset(about["groups"])),
+            seen=ln.Seen(
+                frozenset(about["fingerprints"]), frozenset(about["groups"]), bool(about.get("anonymous"))
+            ),
             analysis=dict(about["analysis"]),
         )
         # Parts that do not fit together should fail now, and not at the first track.

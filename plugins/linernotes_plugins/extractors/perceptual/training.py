@@ -32,6 +32,7 @@ class PerceptualRefit(ln.LearnedExtractor):
     name: ClassVar[str] = "perceptual-refit"
     requires: ClassVar[tuple[str, ...]] = ("torch", "safetensors")
     extra: ClassVar[str] = "torch"
+    files: ClassVar[tuple[str, ...]] = ("ratings", "audio")
 
     ratings: str = attrs.field(default="", converter=str)
     audio: str = attrs.field(default="", converter=str)

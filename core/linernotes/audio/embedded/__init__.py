@@ -1,0 +1,1 @@
+"""The tags embedded in audio files, read and edited entry by entry so that all other bytes stay."""
