@@ -9,7 +9,7 @@ import numpy as np
 
 import linernotes as ln
 from common import LINERNOTES, made_up_table, print_table, run
-from linernotes.synthetic import STYLES, render, write_wav
+from linernotes.audio.synthetic import STYLES, render, write_wav
 
 # These need a model of the user's, or a network's weights; deep.py and perceptual.py time them.
 ELSEWHERE = ("cnn14", "embedding", "mobilenet", "perceptual", "resnet50", "tagger", "wav2vec2", "fusion-head")

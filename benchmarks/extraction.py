@@ -12,7 +12,7 @@ import soxr
 
 import linernotes as ln
 from common import cpu_seconds, emotify_files, parser, print_table
-from linernotes.features.analysis import Analyse
+from linernotes.extraction.analysis import Analyse
 
 NAMES = ("timbre", "rhythm", "tonality")
 LONG_RATE = 48_000

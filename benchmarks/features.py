@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 import linernotes as ln
 from common import parser, print_table
 from extraction import NAMES
-from linernotes.features.analysis import analyse
+from linernotes.extraction.analysis import analyse
 
 EXTRACTORS = tuple(ln.installed().get("extractor", name) for name in NAMES)
 FEATURES = [f"{each.name}.{feature.name}" for each in EXTRACTORS for feature in each.features()]

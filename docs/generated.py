@@ -4,10 +4,10 @@ from mkdocs.structure.files import File
 from typer.main import get_command
 
 import linernotes as ln
+from linernotes.base.markdown import markdown
 from linernotes.cli.app import application
-from linernotes.registry import ROLES
-from linernotes.report.markdown import markdown
 from linernotes.report.reference import details
+from linernotes.roles.registry import ROLES
 
 
 def commands():

@@ -6,7 +6,7 @@ import av
 import numpy as np
 import soxr
 
-from linernotes import synthetic
+from linernotes.audio import synthetic
 
 # A name that ends in a suffix, and its container and codec.
 FORMATS = {

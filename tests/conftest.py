@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 import linernotes as ln
+from linernotes.audio.synthetic import write_collection
 from linernotes.cli import main
-from linernotes.synthetic import write_collection
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -23,3 +23,25 @@ def test_a_released_model_gives_the_same_scores(name):
         assert result.tags == [max(scores, key=scores.get)] and result.reasons[result.tags[0]]
     assert model.evaluation.metrics == expected["metrics"]
     assert "This section failed" not in model._repr_html_()
+
+
+EXPECTED = json.loads((FIXTURES / "format-1" / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_every_classifier_and_stage_of_format_1_gives_the_same_scores(name, tmp_path):
+    """Trained on made-up rows or music, for a single-label and a multi-label task.
+
+    Saving again loses nothing.
+    """
+    if name.startswith(("audio", "mlp")):
+        pytest.importorskip("torch")
+    clips = sorted(FIXTURES.glob("*.wav"))[:2]
+    inputs = clips if name.startswith("audio") else FIXTURES / "format-1" / "rows.csv"
+    ln.load(FIXTURES / "format-1" / f"{name}.liner").save(tmp_path / "again.liner")
+    for model in map(ln.load, (FIXTURES / "format-1" / f"{name}.liner", tmp_path / "again.liner")):
+        for result, expected in zip(model.tag(inputs, explain=True), EXPECTED[name], strict=True):
+            assert result.scores == pytest.approx(expected["scores"], abs=2e-3 if inputs is clips else 1e-5)
+            assert (result.tags, bool(result.reasons)) == (expected["tags"], True)
+            assert result.accepted == result.scoring(0.6)
+    assert "This section failed" not in "".join(str(section.blocks) for section in model.sections())

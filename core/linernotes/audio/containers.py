@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import av
 
-from linernotes.errors import AudioError, describe
+from linernotes.base.errors import AudioError, describe
 
 # No playlist, script or device demuxer is on this list, and no protocol is allowed at all.
 OPEN_OPTIONS = {

@@ -4,19 +4,18 @@ import os
 from collections.abc import Iterator
 from itertools import accumulate, chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
 import soxr
 import xxhash
 
-from linernotes import limits
 from linernotes.audio.containers import demuxed, opened, songs
-from linernotes.audio.signal import Audio
 from linernotes.audio.silence import frame_power, is_silent, music_level
-from linernotes.errors import AudioError
-from linernotes.interfaces.rows import Array
+from linernotes.base import limits
+from linernotes.base.arrays import Array
+from linernotes.base.errors import AudioError
 
 BLOCK_SECONDS = 30
 MAX_BLOCKS = 12
@@ -28,12 +27,24 @@ REVERSED = -0.7
 SLACK_SECONDS = 0.5
 
 
-def decode(path: str | os.PathLike[str]) -> Audio:
+class Decoded(NamedTuple):
+    """The fields of an `Audio`."""
+
+    samples: Array
+    sample_rate: int
+    path: Path
+    fingerprint: str
+    file_seconds: float
+    excerpts: int
+    lost: float
+
+
+def decode(path: str | os.PathLike[str]) -> Decoded:
     """A file's audio: all of it up to six minutes, and of a longer one 7 to 12 evenly spaced excerpts."""
     return _decode(Decoder(path))
 
 
-def _decode(decoder: "Decoder") -> Audio:
+def _decode(decoder: "Decoder") -> Decoded:
     kept: list[Array] = []
     digest, stride, sounding, length, rate, level = xxhash.xxh3_128(), 1, 0, 0, 0, 0.0
     for block, rate in decoder.blocks(BLOCK_SECONDS):
@@ -63,8 +74,8 @@ def _decode(decoder: "Decoder") -> Audio:
     digest.update(str(rate).encode())
     samples = np.concatenate(kept) if len(kept) > 1 else kept[0]
     excerpts = len(kept) if stride > 1 else 0
-    return Audio(
-        samples, rate, Path(decoder.path), digest.hexdigest(), length / rate, excerpts, lost=decoder.lost
+    return Decoded(
+        samples, rate, Path(decoder.path), digest.hexdigest(), length / rate, excerpts, decoder.lost
     )
 
 

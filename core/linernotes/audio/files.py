@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from linernotes.errors import counted, some
+from linernotes.base.errors import counted, some
 
 _SUFFIXES = """
 3gp aac ac3 aif aifc aiff alac amr ape au avi bwf caf dff dsf dts flac flv m4a m4b m4v mka

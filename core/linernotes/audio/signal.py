@@ -9,8 +9,8 @@ import numpy as np
 
 from linernotes.audio import spectra
 from linernotes.audio.silence import FAR_QUIETER, frame_power, is_silent, music_level
-from linernotes.errors import AudioError
-from linernotes.interfaces.rows import Array
+from linernotes.base.arrays import Array
+from linernotes.base.errors import AudioError
 
 T = TypeVar("T")
 
@@ -50,7 +50,7 @@ class Audio:
         """Decode a file, as the core does before it calls an extractor."""
         from linernotes.audio.decode import decode
 
-        return decode(path)
+        return Audio(**decode(path)._asdict())
 
     @property
     def duration(self) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from linernotes.interfaces.rows import Array
+from linernotes.base.arrays import Array
 
 # Three steps of 16-bit audio: dithered silence stays below it.
 SILENCE = 1e-4

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linernotes.interfaces.rows import Array
+from linernotes.base.arrays import Array
 
 
 class Peaks(NamedTuple):

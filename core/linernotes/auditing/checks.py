@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import attrs
 import numpy as np
@@ -11,27 +10,25 @@ import numpy as np
 from linernotes.auditing.findings import Audit
 from linernotes.auditing.giveaways import giveaways
 from linernotes.auditing.marks import Marks, row_marks
-from linernotes.auditing.mislabels import held_out, mislabels
+from linernotes.auditing.mislabels import held_out, labels_of, mislabels
 from linernotes.auditing.overlap import overlaps
+from linernotes.base.arrays import Array
+from linernotes.base.errors import LinernotesError
 from linernotes.data.dataset import Dataset
 from linernotes.data.grouping import NO_GROUPS, merge_groups
-from linernotes.errors import LinernotesError
 from linernotes.evaluation.partitions import FOLDS, Unmeasurable
-from linernotes.features.extraction import hear
-from linernotes.interfaces.rows import Array
-from linernotes.pipeline.corpus import row_fingerprints
-from linernotes.pipeline.material import Layout
-from linernotes.pipeline.pipeline import Pipeline, as_pipeline
-from linernotes.workers.runtime import RunOptions, Runtime
+from linernotes.extraction.feature_set import FeatureSet
+from linernotes.extraction.layout import Layout
+from linernotes.fitting.alignment import row_fingerprints
+from linernotes.fitting.settings import Settings
+from linernotes.workers.runtime import Runtime
 
 RARE_TRACKS = 10
 # For each kind of mark: how many two versions must share, and what share of the shorter one's.
 NEAR = {"landmarks": (6, 0.15), "outline": (3, 0.0), "values": (5, 0.25)}
 
 
-def audit(data: Dataset, pipeline: Pipeline | str | Path = "default", **options: Unpack[RunOptions]) -> Audit:
-    """Look for bad files, duplicates, leaks and wrong labels. `pipeline` is what judges the labels."""
-    runtime, pipeline = Runtime(**options), as_pipeline(pipeline)
+def run_checks(data: Dataset, pipeline: Settings, runtime: Runtime) -> Audit:
     if Layout(pipeline.extractors).learned or pipeline.segment:
         raise LinernotesError(
             f"The pipeline '{pipeline.name}' learns from audio or from segments, which an audit does not do. "
@@ -40,7 +37,7 @@ def audit(data: Dataset, pipeline: Pipeline | str | Path = "default", **options:
     if data.x is None:
         table, prints, marks = _listened(data, pipeline, runtime)
     else:
-        table, prints, marks = data, row_fingerprints(data.x), {"values": row_marks(data.x)}
+        table, prints, marks = data, list(row_fingerprints(data.x)), {"values": row_marks(data.x)}
     distinct = np.unique(merge_groups(len(table), prints), return_index=True)[1]
     near = [
         (distinct[a], distinct[b])
@@ -52,12 +49,14 @@ def audit(data: Dataset, pipeline: Pipeline | str | Path = "default", **options:
     copies = [members for members in _members(recordings.tolist()).values() if len(members) > 1]
     doubted, notes = [], [*data.notes, *([] if any(data.groups) else [NO_GROUPS])]
     try:
-        if (table.y == table.y[0]).all():
+        if not (np.fmax.reduce(table.y) > np.fmin.reduce(table.y)).any():
             raise Unmeasurable("Every track has the same label.")
-        scores = held_out(pipeline, attrs.evolve(table, missing={}), recordings, **options)
+        scores = held_out(pipeline, attrs.evolve(table, missing={}), recordings, runtime)
         doubted = mislabels(table, scores)
     except Unmeasurable as error:
         notes.append(f"The labels could not be checked. {error}")
+    # Two listeners' ratings differ, so numbers conflict only from one standard deviation on.
+    tolerance = table.task.standardise(table.y)[1] * table.task.numeric
     return Audit(
         tracks=len(table),
         unreadable=table.missing,
@@ -71,11 +70,11 @@ def audit(data: Dataset, pipeline: Pipeline | str | Path = "default", **options:
         ],
         crossings=_crossings(table, copies),
         conflicts=[
-            {table.names[i]: [table.tags[j] for j in np.flatnonzero(table.y[i])] for i in members}
+            {table.names[i]: labels_of(table, i) for i in members}
             for members in copies
-            if (table.y[members] != table.y[members[0]]).any()
+            if (np.fmax.reduce(table.y[members]) - np.fmin.reduce(table.y[members]) > tolerance).any()
         ],
-        rare_tags=_rare(table, groups),
+        rare_tags=[] if table.task.numeric else _rare(table, groups),
         giveaways=giveaways(data, np.unique(recordings, return_index=True)[1], runtime.seed),
         mislabels=doubted,
         notes=notes,
@@ -83,20 +82,17 @@ def audit(data: Dataset, pipeline: Pipeline | str | Path = "default", **options:
 
 
 def _listened(
-    data: Dataset, pipeline: Pipeline, runtime: Runtime
+    data: Dataset, pipeline: Settings, runtime: Runtime
 ) -> tuple[Dataset, list[str], dict[str, list[Array]]]:
     """The usable tracks as a table whose `missing` has the others, their digests, and their marks."""
-    layout = Layout(pipeline.extractors)
-    columns = tuple(feature.name for feature in layout.features())
-    heard = list(hear(data.paths, len(data), [*layout.tasks, Marks()], None, runtime))
-    failures = {**data.missing, **{name: h.error for name, h in zip(data.names, heard) if h.error}}
-    if not (good := [each for each in heard if not each.error]):
-        raise LinernotesError(f"No file could be analysed. {data.names[0]}: {heard[0].error}")
-    table = data.take([i for i, each in enumerate(heard) if not each.error])
+    files = list(zip(data.names, data.paths))
+    found = FeatureSet.of_files(files, (*pipeline.extractors, Marks()), None, runtime)
+    table = data.take([i for i, name in enumerate(data.names) if name not in found.failures])
+    columns, [marks] = tuple(feature.name for feature in found.features), found.items
     return (
-        attrs.evolve(table, paths=(), x=layout.rows(good)[0], columns=columns, missing=failures),
-        [each.outputs[-1][0]["sha256"].tobytes().hex() for each in good],
-        {kind: [each.outputs[-1][0][kind] for each in good] for kind in ("landmarks", "outline")},
+        attrs.evolve(table, paths=(), x=found.x, columns=columns, missing={**data.missing, **found.failures}),
+        [each["sha256"].tobytes().hex() for each in marks],
+        {kind: [each[kind] for each in marks] for kind in ("landmarks", "outline")},
     )
 
 

@@ -5,17 +5,20 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from linernotes.errors import some
-from linernotes.evaluation.results import Shown
-from linernotes.report.section import Grid, Section
+from linernotes.base.errors import some
+from linernotes.base.reportable import Reportable
+from linernotes.base.section import Grid, Section
 
 Findings: TypeAlias = Sequence[Mapping[str, Any]]
 SHOWN = 20
 
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
-class Audit(Shown):
-    """`tracks` counts the usable ones. docs/audit.md describes the keys of each kind of finding."""
+class Audit(Reportable):
+    """What is wrong with a collection: a list for each kind of finding, as docs/audit.md describes.
+
+    `tracks` counts the usable ones, and `unreadable` has the cause for each of the others.
+    """
 
     tracks: int
     unreadable: Mapping[str, str]

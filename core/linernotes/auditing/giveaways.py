@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from linernotes.base.arrays import Array
 from linernotes.data.dataset import Dataset
-from linernotes.interfaces.rows import Array
 
 ROWS = 10_000
 OF_THE_FILE = re.compile(r"(track|file|clip|audio)?(length|duration|size|bitrate|samplerate|channels)(s|ms)?")
@@ -18,12 +18,19 @@ def giveaways(data: Dataset, tracks: Array, seed: int) -> list[dict[str, Any]]:
     if data.x is None or not len(tracks):
         return []
     tracks = np.random.default_rng(seed).permutation(tracks)[:ROWS]
-    y, columns = data.y[tracks].astype(np.float64), {**data.set_aside, **dict(zip(data.columns, data.x.T))}
+    y, columns = (
+        np.where(np.isnan(data.y), np.nan, data.task.members(data.y))[tracks],
+        {**data.set_aside, **dict(zip(data.columns, data.x.T))},
+    )
     found = []
     for name, column in columns.items():
         values, used = column[tracks], name not in data.set_aside
         # The chance of one false alarm in the whole table is about 1 in 1,000.
-        told = _told(values, y, level=1e-3 / (len(columns) * len(data.tags)))
+        level = 1e-3 / (len(columns) * len(data.tags))
+        if np.isnan(y).any():
+            told = np.concatenate([_told(values[own >= 0], own[own >= 0, None], level) for own in y.T])
+        else:
+            told = _told(values, y, level)
         if told.max() < 0.1:
             continue
         if not used:
@@ -43,6 +50,8 @@ def giveaways(data: Dataset, tracks: Array, seed: int) -> list[dict[str, Any]]:
 
 def _told(values: Array, y: Array, level: float) -> Array:
     """The share of each tag's entropy that the values remove; 0 where a G-test puts it down to chance."""
+    if not len(values):
+        return np.zeros(y.shape[1])
     distinct, bins = np.unique(values, return_inverse=True)
     if len(distinct) > (most := int(np.clip(len(values) // 10, 2, 50))):
         # Each bin begins at a new value, so that a value that many tracks share stays whole.

@@ -9,8 +9,8 @@ from scipy import ndimage
 
 from linernotes.audio.decode import BLOCK_SECONDS, Decoder
 from linernotes.audio.signal import Audio
-from linernotes.interfaces.extractor import BaseExtractor
-from linernotes.interfaces.rows import Array, Item
+from linernotes.base.arrays import Array, Item
+from linernotes.roles.extractor import BaseExtractor
 
 # Frames are 16 ms apart, and bins 16 Hz.
 FFT, HOP, LOWEST = 512, 128, 12

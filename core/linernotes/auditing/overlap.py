@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from linernotes.interfaces.rows import Array
+from linernotes.base.arrays import Array
 
 # A mark that more tracks than this have says nothing of any two of them. It also bounds the work.
 COMMON = 100

@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
+from linernotes.base.errors import LinernotesError, describe
 from linernotes.cli.display import TerminalLog, tell
 from linernotes.cli.options import cli_command
-from linernotes.errors import LinernotesError, describe
-from linernotes.registry import installed
+from linernotes.roles.registry import installed
 
 # Each command's module.
 COMMANDS = {

@@ -20,7 +20,7 @@ def demo(
     ),
 ) -> None:
     """Make a small synthetic collection, then train, tag, explain and write a report."""
-    from linernotes.synthetic import STYLES, write_collection
+    from linernotes.audio.synthetic import STYLES, write_collection
 
     if output.exists() and not (output / MARKER).exists() and (output.is_file() or any(output.iterdir())):
         raise ln.LinernotesError(f"{output} holds other files. Name a new folder with -o.")

@@ -2,13 +2,16 @@
 
 import json
 import logging
+import os
+import re
+import shlex
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import typer
 
-from linernotes.report.section import Grid, Section, printable
+from linernotes.base.section import Grid, Section, printable
 
 
 def say(*lines: str) -> None:
@@ -18,6 +21,13 @@ def say(*lines: str) -> None:
 
 def tell(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def quoted(path: str) -> str:
+    """As sh, cmd and PowerShell all read it. Only sh knows single quotes."""
+    if re.fullmatch(r"[\w./:-]+", path):
+        return path
+    return shlex.quote(path) if re.search('[$`"!]', path) and os.name != "nt" else f'"{path}"'
 
 
 def say_json(value: Any) -> None:

@@ -6,6 +6,8 @@ from typing import Annotated
 from typer import Option
 
 import linernotes as ln
+from linernotes.base.errors import counted
+from linernotes.base.guard import check_suffix
 from linernotes.cli.display import finish, say
 from linernotes.cli.options import (
     Audio,
@@ -18,7 +20,6 @@ from linernotes.cli.options import (
     Settings,
     stage_options,
 )
-from linernotes.errors import counted
 
 
 def extract(
@@ -36,7 +37,7 @@ def extract(
     force: Force = False,
 ) -> None:
     """Write a table of features, with a row for each file."""
-    from linernotes.library.outputs import FEATURE_SUFFIXES, check_suffix, write_features
+    from linernotes.library.outputs import FEATURE_SUFFIXES, write_features
 
     check_suffix(output, FEATURE_SUFFIXES)
     ln.refuse_input(output, inputs)

@@ -5,10 +5,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import linernotes as ln
+from linernotes.base.errors import unknown
 from linernotes.cli.display import say, say_grid, say_json
 from linernotes.cli.options import Json
-from linernotes.errors import unknown
-from linernotes.features.cache import Cache
+from linernotes.extraction.cache import Cache
 
 
 def plugins(

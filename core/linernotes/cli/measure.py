@@ -8,7 +8,7 @@ from typer import Option
 import linernotes as ln
 from linernotes.cli.display import finish, say_json, say_sections, tell
 from linernotes.cli.options import Folds, Force, Json, scheme
-from linernotes.interfaces.component import convert
+from linernotes.roles.component import convert
 
 
 def evaluate(
@@ -44,8 +44,8 @@ def compare(
 
     A stage option changes every pipeline; --set changes those that have the stage.
     """
+    from linernotes.base.guard import check_suffix
     from linernotes.evaluation.comparison import SUFFIXES
-    from linernotes.library.outputs import check_suffix
 
     if output:
         check_suffix(output, SUFFIXES)

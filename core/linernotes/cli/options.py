@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from linernotes.api.pipeline import Pipeline
+from linernotes.base.errors import LinernotesError
 from linernotes.data.dataset import Dataset
-from linernotes.errors import LinernotesError
-from linernotes.pipeline.pipeline import Pipeline
 from linernotes.workers.runtime import RunOptions
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -24,6 +24,9 @@ PathColumn = Annotated[
 ]
 Separator = Annotated[
     str | None, Option(metavar="TEXT", help="What separates the tags in a cell, besides ';'.")
+]
+Precision = Annotated[
+    float | None, Option(metavar="SHARE", help="How often an accepted tag must be right.  [default: 0.85]")
 ]
 Folds = Annotated[
     str | None,
@@ -88,8 +91,10 @@ def stage_options(
     return {key: value for key, value in changes.items() if value}
 
 
-def pipeline_options(stages: dict[str, Any], preset: Preset = "default") -> Pipeline:
-    return Pipeline(preset, **stages)
+def pipeline_options(
+    stages: dict[str, Any], preset: Preset = "default", precision: Precision = None
+) -> Pipeline:
+    return Pipeline(preset, **stages | ({} if precision is None else {"precision": precision}))
 
 
 def source_options(
@@ -101,9 +106,11 @@ def source_options(
     ],
     target: Annotated[
         list[str] | None,
-        Option(
-            metavar="COLUMN", help="The labels: a column, 0/1 columns as first..last, or an embedded tag."
-        ),
+        Option(metavar="COLUMN", help="The labels: a column, columns as first..last, or an embedded tag."),
+    ] = None,
+    task: Annotated[
+        str | None,
+        Option(metavar="multiclass|multilabel|numeric", help="One tag each, any number, or numbers."),
     ] = None,
     features: Annotated[
         list[str] | None, Option(metavar="COLUMNS", help="A table's features: names, globs or first..last.")
@@ -124,6 +131,7 @@ def source_options(
     return Dataset.load(
         source,
         target=target[0] if target and len(target) == 1 else target,
+        task=task,
         features=features,
         labels=labels,
         audio=audio,

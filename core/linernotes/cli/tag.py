@@ -1,20 +1,31 @@
 """`linernotes tag`."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import linernotes as ln
-from linernotes.cli.display import say, say_json, tell
-from linernotes.cli.options import Audio, BreakLinks, Encoding, Force, Inputs, Json, PathColumn, Separator
-from linernotes.errors import counted
-from linernotes.library.settings import MIN_SCORE, check_settings, field_for
-from linernotes.tagging.tagged import Tagged
+from linernotes.base.errors import counted
+from linernotes.base.guard import check_suffix
+from linernotes.cli.display import quoted, say, say_json, tell
+from linernotes.cli.options import (
+    Audio,
+    BreakLinks,
+    Encoding,
+    Force,
+    Inputs,
+    Json,
+    PathColumn,
+    Precision,
+    Separator,
+)
+from linernotes.library.settings import check_field, field_for
+from linernotes.model.tagged import Tagged
 
 
 def tag(
@@ -43,25 +54,26 @@ def tag(
         str | None, Option(help="What --write fills: genre, mood or grouping.  [default: the model's target]")
     ] = None,
     replace: Annotated[bool, Option("--replace", help="Let --write replace a person's value.")] = False,
-    min_score: Annotated[float, Option(help="Let --write skip tags with a lower score.")] = MIN_SCORE,
+    min_score: Annotated[float | None, Option(help="Accept every tag from this score on instead.")] = None,
+    precision: Precision = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Let --write go ahead without asking.")] = False,
     break_links: BreakLinks = False,
 ) -> None:
     """Tag files, folders, the rows of a feature table, or the unlabelled rows of a label file."""
     if output:
-        from linernotes.library.outputs import RESULT_SUFFIXES, check_results, check_suffix, write_results
+        from linernotes.library.outputs import RESULT_SUFFIXES, check_results, write_results
 
         check_suffix(output, RESULT_SUFFIXES)
         ln.refuse_input(output, [model_file, *inputs])
     if write:
-        check_settings(field, min_score)
-    elif replace or yes or break_links or field or min_score != MIN_SCORE:
-        raise ln.LinernotesError(
-            "--field, --replace, --min-score, --break-links and --yes are for --write. Add it too."
-        )
+        check_field(field)
+    elif replace or yes or break_links or field:
+        raise ln.LinernotesError("--field, --replace, --break-links and --yes are for --write. Add it too.")
     model = ln.load(model_file)
     if output:
         check_results(output, model.tags, force)
+    if write and model.task.numeric:
+        raise ln.LinernotesError("--write stores tags, and this model gives numbers. Write a table with -o.")
     if write:
         field = field or field_for(model.target)
     counts: Counter[bool] = Counter()
@@ -69,6 +81,8 @@ def tag(
         inputs,
         explain=explain,
         timeline=timeline,
+        min_score=min_score,
+        precision=precision,
         audio=audio,
         target=target,
         encoding=encoding,
@@ -94,7 +108,33 @@ def tag(
             tagged, field=field, replace=replace, min_score=min_score, break_links=break_links
         )
         status = max(status, carry_out(plan, yes))
+        if min_score is None:
+            _say_why_so_few(
+                model,
+                results,
+                plan,
+                [model_file, *inputs, "--write", "--field", field, *["--replace"] * replace],
+            )
     raise typer.Exit(status)
+
+
+def _say_why_so_few(
+    model: "ln.Model", results: Iterable[Tagged], plan: "ln.TagPlan", given: list[Any]
+) -> None:
+    """When most of the tracks that could take a tag get none, as happens with few labels."""
+    from linernotes.report.acceptance import advice, suggestion
+
+    scores = [max(each.scores.values()) for each in results if plan.skipped.get(each.path) == "uncertain"]
+    if len(scores) > len(plan.changes):
+        least, expected = suggestion(model, scores)
+        tell(f"{counted(len(scores), 'file')} got no tag that is sure enough to accept.")
+        for sentence in advice(model):
+            tell(sentence)
+        tell(
+            f"To write less sure tags too: linernotes tag {' '.join(map(quoted, map(str, given)))} "
+            f"--min-score {least:g}"
+        )
+        tell(f"{expected}.")
 
 
 def _shown(results: Iterable[Tagged], counts: Counter[bool], as_json: bool, quiet: bool) -> Iterator[Tagged]:
@@ -117,29 +157,61 @@ def _shown(results: Iterable[Tagged], counts: Counter[bool], as_json: bool, quie
 
 
 def say_result(result: Tagged) -> None:
-    tags = ", ".join(f"{tag} ({result.scores[tag]:.0%})" for tag in result.tags)
-    say(f"{result.path}: {tags or 'none of the tags'}")
+    say(f"{result.path}: {_answer(result)}")
     if result.unfamiliar:
         say("  This track is unlike anything that the model was trained on, so treat its tags with care.")
     if result.analysed:
         say(f"  Heard: {result.analysed}.")
     for tag, reasons in (result.reasons or {}).items():
-        scale = (result.attribution or {})[tag]["scale"]
-        given = "" if tag in result.tags else f", the closest at {result.scores[tag]:.0%}"
-        for heading, sign in (("For", 1), ("Against", -1)):
+        account = (result.attribution or {})[tag]
+        given = "" if result.values or tag in result.tags else f", the closest at {result.scores[tag]:.0%}"
+        for heading, sign in (
+            ("Raising" if result.values else "For", 1),
+            ("Lowering" if result.values else "Against", -1),
+        ):
             if lines := [
                 f"    {r.contribution:+.2f}  {r.text}" for r in reasons if r.contribution * sign > 0
             ]:
-                say(f"  {heading} {tag}{given} ({scale}):", *lines)
+                say(f"  {heading} {tag}{given} ({account['scale']}):", *lines)
+        # The rest takes up the rounding, so that the printed numbers add up.
+        rest = (
+            round(account["score"], 2)
+            - round(account["base"], 2)
+            - sum(round(r.contribution, 2) for r in reasons)
+        )
+        say("  With those:", f"    {account['base']:+.2f}  the base, for a typical training track")
+        say(f"    {rest:+.2f}  the rest of the features", f"  = {account['score']:+.2f}  in all")
     if result.nearest:
-        say("  Nearest training tracks:")
-        say(*(f"    {near['track']} ({', '.join(near['tags']) or 'no tag'})" for near in result.nearest))
-    for given_tags, stretch in groupby(result.timeline or (), lambda window: sorted(window["tags"])):
+        say(
+            "  Nearest training tracks:",
+            *(f"    {near['track']} ({_labels(near) or 'no tag'})" for near in result.nearest),
+        )
+    for labels, stretch in groupby(result.timeline or (), _labels):
         windows = list(stretch)
-        span = f"{_clock(windows[0]['start'])} to {_clock(windows[-1]['end'])}"
-        say(f"  {span}  {', '.join(given_tags) or 'none of the tags'}")
+        say(
+            f"  {_clock(windows[0]['start'])} to {_clock(windows[-1]['end'])}  {labels or 'none of the tags'}"
+        )
     if result.reasons or result.timeline:
         say()
+
+
+def _answer(result: Tagged) -> str:
+    if result.values is not None:
+        ranges = zip(result.values.items(), (result.intervals or {}).values())
+        return ", ".join(
+            f"{name} {value:.4g} (90%: {low:.4g} to {high:.4g})" for (name, value), (low, high) in ranges
+        )
+    tags = (
+        f"{tag} ({result.scores[tag]:.0%}{'' if tag in result.accepted else ', not accepted'})"
+        for tag in result.tags
+    )
+    return ", ".join(tags) or "none of the tags"
+
+
+def _labels(entry: Mapping[str, Any]) -> str:
+    return ", ".join(
+        [*sorted(entry.get("tags", ())), *(f"{k} {v:.4g}" for k, v in entry.get("values", {}).items())]
+    )
 
 
 def _clock(seconds: float) -> str:

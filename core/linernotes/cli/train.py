@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import linernotes as ln
+from linernotes.base.errors import counted
 from linernotes.cli.display import finish, say, say_sections, tell
 from linernotes.cli.options import Folds, Force, scheme
-from linernotes.errors import counted
-from linernotes.storage.archive import is_model
+from linernotes.model.archive import is_model
 
 if TYPE_CHECKING:
-    from linernotes.pipeline.model import Model
+    from linernotes.api.model import Model
 
 
 def train(
@@ -28,7 +28,10 @@ def train(
 ) -> None:
     """Measure a pipeline on held-out tracks, then train it on all of them."""
     ln.check_output(output, force=force, ours=is_model)
-    tell(f"Training on {len(data):,} tracks with {counted(len(data.tags), 'tag')}.")
+    tell(
+        f"Training on {len(data):,} tracks with "
+        f"{counted(len(data.tags), 'numeric target' if data.task.numeric else 'tag')}."
+    )
     model = ln.train(pipeline, data, folds=scheme(folds), **run)
     model.save(output, keep_names=keep_names, force=force)
     say_training(model)
@@ -37,11 +40,13 @@ def train(
 
 
 def say_training(model: "Model") -> None:
+    from linernotes.evaluation.score_sections import gains_sections, scores_section, values_section
+    from linernotes.report.acceptance import acceptance_sections
     from linernotes.report.model import pipeline_section
-    from linernotes.report.scores import gains_sections, scores_section
 
     found = model.evaluation
     say_sections([scores_section(found), *gains_sections(found)] if found else [])
+    say_sections([values_section(found)] if found and model.task.numeric else acceptance_sections(model))
     say_sections([pipeline_section(model)])
 
 

@@ -1,8 +1,5 @@
 """`linernotes tag --write` and `linernotes undo`."""
 
-import os
-import re
-import shlex
 import sys
 from collections import defaultdict
 from pathlib import Path
@@ -12,10 +9,10 @@ import typer
 from typer import Argument, Option
 
 import linernotes as ln
-from linernotes.cli.display import tell
+from linernotes.base.errors import some
+from linernotes.base.section import printable
+from linernotes.cli.display import quoted, tell
 from linernotes.cli.options import BreakLinks
-from linernotes.errors import some
-from linernotes.report.section import printable
 
 REMEDIES = {
     "already": "--replace replaces it",
@@ -59,7 +56,7 @@ def carry_out(plan: "ln.TagPlan", yes: bool) -> int:
     if plan.undoes and written.failures:
         tell("Once those files can be changed, `linernotes undo` takes them up again.")
     if written.record:
-        tell(f"To take that back: linernotes undo {_quoted(str(written.record))}")
+        tell(f"To take that back: linernotes undo {quoted(str(written.record))}")
     return 0 if not written.failures else 1 if written.changes or plan.skipped else 2
 
 
@@ -75,13 +72,6 @@ def _preview(plan: "ln.TagPlan") -> None:
         tell(printable(f"Leaving {_files(len(paths))} ({cause}{remedy}): {some(paths, 3)}"))
     for path, cause in plan.failures.items():
         tell(printable(f"Cannot change {path}: {cause}"))
-
-
-def _quoted(path: str) -> str:
-    """As sh, cmd and PowerShell all read it. Only sh knows single quotes."""
-    if re.fullmatch(r"[\w./:-]+", path):
-        return path
-    return shlex.quote(path) if re.search('[$`"!]', path) and os.name != "nt" else f'"{path}"'
 
 
 def _files(count: int) -> str:

@@ -1,4 +1,4 @@
-"""A dataset from arrays in memory."""
+"""The fields of a dataset, from labels in memory."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,59 +7,50 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linernotes.base.arrays import Array
+from linernotes.base.errors import LinernotesError
 from linernotes.data.cells import text
-from linernotes.data.dataset import Dataset, task_of
-from linernotes.data.labels import folded, not_known, tag_matrix
+from linernotes.data.labels import folded, not_known
 from linernotes.data.sources import Request
-from linernotes.data.targets import row_tags
-from linernotes.errors import LinernotesError
+from linernotes.data.targets import read_labels
+from linernotes.tasks.kinds import task_named
 
 
-def from_arrays(x: Any, labels: Any, columns: Sequence[str] | None, groups: Sequence[Any] | None) -> Dataset:
-    matrix, request = np.asarray(x, np.float64), Request(Path())
-    table = _label_table(labels)
-    if matrix.ndim != 2 or {len(table), len(table if groups is None else groups)} != {len(matrix)}:
-        raise LinernotesError("x must be a matrix, with a row for each label and each group.")
-    names = getattr(x, "columns", [f"x{j}" for j in range(matrix.shape[1])]) if columns is None else columns
-    if len(names) != matrix.shape[1]:
-        raise LinernotesError(f"x has {matrix.shape[1]} columns, but {len(names)} names were given.")
-    rows = row_tags(table, list(table.columns))
+def label_fields(
+    labels: Any, names: Sequence[str], groups: Sequence[Any] | None, task: str | None
+) -> tuple[Array, dict[str, Any]]:
+    """The positions of the rows that are labelled, and their fields."""
+    request, kind = Request(Path()), task_named(task) if task else None
+    table = _label_table(labels, bool(kind and kind.numeric))
+    if {len(table), len(table if groups is None else groups)} != {len(names)}:
+        raise LinernotesError(f"There must be a label and a group for each of the {len(names)} rows.")
+    found = read_labels(table, list(table.columns), request.note, task=kind)
     # An empty list says that the row has none of the tags.
-    rows = [
-        [] if isinstance(cell, list | tuple | set | np.ndarray) and not len(cell) else row
-        for row, cell in zip(rows, table.iloc[:, 0])
-    ]
-    labelled = [i for i, row in enumerate(rows) if row is not None]
-    if unlabelled := len(rows) - len(labelled):
-        request.note(f"{unlabelled} of the rows are not labelled yet, and are left out.")
-    y, tags = tag_matrix([row or [] for row in rows], request.note)
-    if not tags:
+    found.y[
+        [isinstance(cell, list | tuple | set | np.ndarray) and not len(cell) for cell in table.iloc[:, 0]]
+    ] = 0
+    if not (kept := np.flatnonzero(found.labelled)).size:
         raise LinernotesError("No row has a label.")
-    data = Dataset(
-        names=tuple(f"row {i + 1}" for i in range(len(y))),
-        y=y,
-        tags=tags,
-        task=task_of(y[labelled]),
-        x=matrix,
-        columns=tuple(map(str, names)),
-        groups=tuple(
-            "" if not_known(name) else folded(name) for name in map(text, () if groups is None else groups)
-        ),
-        grouping="" if groups is None else "the given groups",
-        unlabelled=unlabelled,
-        notes=tuple(request.notes),
-    )
-    return data.take(labelled) if unlabelled else data
+    if unlabelled := len(names) - len(kept):
+        request.note(f"{unlabelled} of the rows are not labelled yet, and are left out.")
+    fields: dict[str, Any] = {"names": tuple(names[i] for i in kept.tolist()), "unlabelled": unlabelled}
+    if groups is not None:
+        given = list(map(text, groups))
+        fields["groups"] = tuple("" if not_known(given[i]) else folded(given[i]) for i in kept)
+        fields["grouping"] = "the given groups"
+    fields |= found.merged(kept[:, None].tolist()).fields(kind, fields["names"])
+    return kept, fields | {"notes": tuple(request.notes)}
 
 
-def _label_table(labels: Any) -> pd.DataFrame:
-    """The labels as a file's columns: one of tags, or one of 0 and 1 for each tag."""
+def _label_table(labels: Any, numeric: bool) -> pd.DataFrame:
+    """The labels as a file's columns: one of tags or numbers, or one for each tag or target."""
     if isinstance(labels, pd.DataFrame):
         return labels.rename(columns=str)
     rows = list(labels.toarray() if hasattr(labels, "toarray") else labels)
     widths = {len(row) if isinstance(row, list | tuple | np.ndarray) else 0 for row in rows}
     if len(widths) == 1 and min(widths) > 1 and np.asarray(rows).dtype.kind in "biuf":
         matrix = np.asarray(rows, np.float64)
-        if np.isin(matrix[~np.isnan(matrix)], (0, 1)).all():
+        known = matrix[~np.isnan(matrix)]
+        if np.isin(known, (0, 1)).all() or (known % 1).any() or numeric:
             return pd.DataFrame(matrix).rename(columns=str)
-    return pd.DataFrame({"label": pd.Series(rows, dtype=object)})
+    return pd.DataFrame({str(getattr(labels, "name", None) or "value"): pd.Series(rows, dtype=object)})

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linernotes.base.arrays import Array
+from linernotes.base.errors import LinernotesError
 from linernotes.data.labels import NOT_KNOWN
-from linernotes.errors import LinernotesError
-from linernotes.interfaces.rows import Array
 
 MISSING = ("", "na", "nan", "null", "none")
 # Digits in groups of three, as thousands are written. With one mark, it could be a fraction too.
@@ -38,7 +38,13 @@ def is_numeric(frame: pd.DataFrame, column: str) -> bool:
     )
 
 
-def numbers(frame: pd.DataFrame, names: Sequence[str], *, required: bool = True) -> dict[str, Array]:
+def numbers(
+    frame: pd.DataFrame,
+    names: Sequence[str],
+    *,
+    required: bool = True,
+    remedy: str = "Correct it, or name the feature columns with --features.",
+) -> dict[str, Array]:
     """The columns as floats. Unless `required`, columns of words are left out."""
     written = {}
     for name in (name for name in names if not pd.api.types.is_numeric_dtype(frame[name])):
@@ -56,7 +62,9 @@ def numbers(frame: pd.DataFrame, names: Sequence[str], *, required: bool = True)
                 (words.str.replace(",", ".") if commas else words).str.replace("−", "-"), "coerce"
             )
             if (wrong := words[values.isna() & words.notna()]).size:
-                _refuse_words(name, wrong, frame[name], required or wrong.size < values.notna().sum())
+                _refuse_words(
+                    name, wrong, frame[name], remedy * bool(required or wrong.size < values.notna().sum())
+                )
                 continue
             found[name] = values.to_numpy(np.float64, na_value=np.nan)
             pointed = found[name][~words.str.contains(",", na=False).to_numpy(bool)]
@@ -65,18 +73,17 @@ def numbers(frame: pd.DataFrame, names: Sequence[str], *, required: bool = True)
     return found
 
 
-def _refuse_words(name: str, wrong: pd.Series, column: pd.Series, required: bool) -> None:
+def _refuse_words(name: str, wrong: pd.Series, column: pd.Series, remedy: str) -> None:
     if (grouped := wrong[wrong.str.fullmatch(GROUPED)]).size:
         raise LinernotesError(
             f"In the column '{name}', row {grouped.index[0]} has {grouped.iloc[0]}, "
             "in which a mark could be for "
             "decimals or for thousands. Save the numbers with a decimal point and no thousands separator."
         )
-    if required:
+    if remedy:
         raise LinernotesError(
             f"The column '{name}' should hold numbers, but row {wrong.index[0]} has "
-            f"'{column[wrong.index[0]]}'. "
-            "Correct it, or name the feature columns with --features."
+            f"'{column[wrong.index[0]]}'. " + remedy
         )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from linernotes.base.errors import LinernotesError, unknown
 from linernotes.data.labels import folded
-from linernotes.errors import LinernotesError, unknown
 
 # What players' exports and research sets call the columns that have a role here.
 _ALIASES = {

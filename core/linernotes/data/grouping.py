@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from linernotes.audio.embedded.fields import field_name, read_fields
+from linernotes.base.arrays import Array
+from linernotes.base.errors import unknown
 from linernotes.data.columns import find, with_role
 from linernotes.data.labels import folded
-from linernotes.errors import unknown
-from linernotes.interfaces.rows import Array
 
 # Fewer artists than this cannot fill the folds.
 ENOUGH_GROUPS = 5
@@ -61,20 +62,30 @@ def choose_groups(
 
 
 def merge_groups(count: int, *keys: Sequence[Hashable], pairs: Iterable[tuple[int, int]] = ()) -> Array:
-    """A number for each track, shared by those that a key or a pair links. An empty key links none."""
-    parent = list(range(count))
+    """Number the sets of tracks that are linked, directly or through others.
 
-    def root(i: int) -> int:
-        while parent[i] != i:
-            parent[i] = parent[parent[i]]
-            i = parent[i]
-        return i
+    Args:
+        count: The number of tracks.
+        keys: Each has a value for every track, and links those with equal values. An empty value links none.
+        pairs: Further links, as positions.
+
+    Returns:
+        A number for each track, counted from 0 in the order of each set's first track.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
 
     links = list(pairs)
     for values in keys:
         first: dict[Hashable, int] = {}
         links += [(i, first.setdefault(value, i)) for i, value in enumerate(values) if value]
-    for link in links:
-        low, high = sorted(map(root, link))
-        parent[high] = low
-    return np.unique([root(i) for i in range(count)], return_inverse=True)[1]
+    ends = np.array(links, np.int32).reshape(-1, 2).T
+    return connected_components(coo_array((np.ones(len(links)), tuple(ends)), (count, count)))[1].astype(
+        np.intp
+    )
+
+
+def embedded_groups(paths: Sequence[str]) -> dict[str, Any]:
+    """A dataset's `groups` and `grouping`, from its files' own tags."""
+    groups, grouping = choose_groups(None, {}, paths, lambda _: None)
+    return {"groups": tuple(groups), "grouping": grouping}

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from linernotes import limits
+from linernotes.base import limits
+from linernotes.base.errors import LinernotesError
 from linernotes.data.cells import cells
 from linernotes.data.columns import LABELS, RESERVED, plain, role
 from linernotes.data.labels import tidy
-from linernotes.errors import LinernotesError
 
 # A title and notes may fill this many rows above the header.
 HEADER_ROWS = 30

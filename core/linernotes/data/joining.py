@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from linernotes.base.errors import LinernotesError
 from linernotes.data import columns as names
 from linernotes.data.cells import cells
 from linernotes.data.locating import names_files
 from linernotes.data.paths import match_paths, stem
 from linernotes.data.sources import Request
-from linernotes.errors import LinernotesError
 
 
 def join(frame: pd.DataFrame, labels: pd.DataFrame, request: Request) -> tuple[pd.DataFrame, list[list[int]]]:

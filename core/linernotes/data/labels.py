@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from linernotes import limits
-from linernotes.errors import LinernotesError, some
-from linernotes.interfaces.rows import Array
+from linernotes.base import limits
+from linernotes.base.arrays import Array
+from linernotes.base.errors import LinernotesError, some
 
 # Soft hyphens, zero-width spaces, direction marks, fillers and byte order marks, as pasted text has them.
 INVISIBLE = re.compile(

@@ -1,97 +1,98 @@
-"""Turning each form of SOURCE into a dataset."""
+"""Turning each form of SOURCE into the fields of a dataset."""
 
 import os
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
 
 from linernotes.audio.files import has_audio_suffix
+from linernotes.base.arrays import Array
+from linernotes.base.errors import LinernotesError, some
 from linernotes.data import columns as names
 from linernotes.data.cells import MISSING, cells, is_numeric
-from linernotes.data.dataset import Dataset, task_of
+from linernotes.data.feature_columns import feature_columns
 from linernotes.data.grouping import choose_groups
 from linernotes.data.joining import join
-from linernotes.data.labels import check_separator, folded, not_known, tag_matrix
+from linernotes.data.labels import check_separator, folded, not_known
 from linernotes.data.locating import Located, locate, measures_sound
 from linernotes.data.sources import Request, folder_table, row_names
-from linernotes.data.targets import feature_columns, row_tags, target_columns
-from linernotes.errors import LinernotesError, some
+from linernotes.data.targets import read_labels, target_columns
+from linernotes.tasks.kinds import MULTI_LABEL
 
 PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("validation", "valid", "val", "dev"), "validation"
 )
 
 
-def load(request: Request) -> Dataset:
+def load(request: Request) -> dict[str, Any]:
     request, frame, located = _opened(request)
     source, note = request.source, request.note
     audio = located is not None and _is_audio(frame, located, request)
-    labels, rows = frame, [[i] for i in range(len(frame))]
+    sheet, rows = frame, None
     if request.labels:
-        labels = request.read(request.labels)
-        kept, rows = join(frame, labels, request)
-        frame, located = kept, located and _of_rows(located, frame.index.get_indexer(kept.index))
-    naming = [located.column] if located and labels is frame else []
-    targets = ["label"] if source.is_dir() else target_columns(labels, request.target, naming)
-    own = row_tags(labels, targets, request.separator_of(labels), request.keep_untagged)
-    given = [[tags for i in row if (tags := own[i]) is not None] for row in rows]
-    labelled = [i for i, row in enumerate(given) if row]
-    y, tag_names = tag_matrix([[tag for tags in row for tag in tags] for row in given], note)
-    if not (request.separator_of(labels) or (source.is_dir() and request.targets in ([], ["folder"]))):
-        check_separator(tag_names, note)
-    written, paths = row_names(frame, located.written if located else ()), located.paths if located else []
-    data = Dataset(
-        names=tuple(written),
-        y=y,
-        tags=tag_names,
-        task="multilabel",
-        paths=tuple(paths),
-        target=_named(targets, request),
+        sheet = request.read(request.labels)
+        joined, rows = join(frame, sheet, request)
+        frame, located = joined, located and _of_rows(located, frame.index.get_indexer(joined.index))
+    naming = [located.column] if located and sheet is frame else []
+    targets = ["label"] if source.is_dir() else target_columns(sheet, request.target, naming)
+    separator = request.separator_of(sheet)
+    # Folders may be called 1.5 and 2.5, but are no numbers unless the user says so.
+    kind = request.task or (MULTI_LABEL if source.is_dir() else None)
+    labels = read_labels(
+        sheet, targets, note, task=kind, separator=separator, keep_untagged=request.keep_untagged
     )
+    labels = labels.merged(rows) if rows else labels
+    if len(targets) == 1 and not (separator or (source.is_dir() and request.targets in ([], ["folder"]))):
+        check_separator(labels.tags, note)
+    written, paths = row_names(frame, located.written if located else ()), located.paths if located else []
+    fields: dict[str, Any] = {"target": _named(targets, request)}
     keys: Sequence[Hashable] = [_identity(path) or i for i, path in enumerate(paths)]
     if not audio:
-        taken = [
-            *targets,
-            *naming,
-            *filter(None, [request.group and names.find(list(frame.columns), request.group)]),
-        ]
-        features, aside = feature_columns(frame, request.features, taken, y, note)
+        group = request.group and names.find(list(frame.columns), request.group)
+        marks = (labels.y == 1) & (not labels.numeric)
+        features, aside = feature_columns(
+            frame, request.features, [*targets, *naming, group or ""], marks, note
+        )
         x = np.column_stack(list(features.values()))
-        data = attrs.evolve(data, x=x, columns=tuple(features), set_aside=aside)
         keys = [(name, hash(row.tobytes())) for name, row in zip(written, x)]
-    data = _partitioned(_grouped(data, frame, request), frame, labelled, request)
-    if unlabelled := len(set(keys) - {keys[i] for i in labelled}):
-        remedy = "" if request.keep_untagged else "; --keep-untagged keeps those with an empty cell"
+    groups, fields["grouping"] = _groups(frame, paths, request)
+    kind_of_parts, parts = _partition(frame, labels.labelled, request)
+    tracks = _tracks(keys, labels.labelled, parts, written)
+    if unlabelled := len(set(keys)) - len(tracks):
+        remedy = (
+            ""
+            if request.keep_untagged or labels.numeric
+            else "; --keep-untagged keeps those with an empty cell"
+        )
         note(f"{unlabelled} of the tracks are not labelled yet, and are left out{remedy}.")
-    data = _merged(data, keys, labelled)
-    missing = {
-        name: "no such file"
-        for name, path in zip(data.names, data.paths)
-        if audio and not os.path.exists(path)
-    }
-    if missing and len(missing) == len(set(data.names)):
+    missing = {written[i]: "no such file" for i, *_ in tracks if audio and not os.path.exists(paths[i])}
+    tracks = [track for track in tracks if written[track[0]] not in missing]
+    if missing and not tracks:
         raise LinernotesError(
             f"None of the audio files is in {os.path.abspath(request.audio or source.parent)}: looked for "
             f"{some(missing, 3)}. Name their folder with --audio. If this is a "
             "feature table, name its columns "
             "with --features."
         )
-    if missing:
-        data = data.take([i for i, name in enumerate(data.names) if name not in missing])
-    if not data.y.any():
+    if not (tracks and labels.tags):
         raise LinernotesError(f"No track in {source} has a label in {some(targets)}.")
-    return attrs.evolve(
-        data,
-        task=task_of(data.y),
-        paths=data.paths if audio else (),
-        missing=missing,
-        unlabelled=unlabelled,
-        notes=tuple(request.notes),
-    )
+    first = [track[0] for track in tracks]
+    by_row = {"names": written, "paths": paths * audio, "groups": groups, kind_of_parts: parts}
+    fields |= {name: tuple(values[i] for i in first) for name, values in by_row.items() if values}
+    if not audio:
+        set_aside = {name: values[first] for name, values in aside.items()}
+        fields |= {
+            "x": x if len(first) == len(x) else x[first],
+            "columns": tuple(features),
+            "set_aside": set_aside,
+        }
+    fields |= labels.merged(tracks).fields(request.task, fields["names"])
+    return fields | {"missing": missing, "unlabelled": unlabelled, "notes": tuple(request.notes)}
 
 
 def _opened(request: Request) -> tuple[Request, pd.DataFrame, Located | None]:
@@ -165,33 +166,35 @@ def _identity(path: str) -> Hashable:
     return path
 
 
-def _grouped(data: Dataset, frame: pd.DataFrame, request: Request) -> Dataset:
+def _groups(frame: pd.DataFrame, paths: Sequence[str], request: Request) -> tuple[list[str], str]:
     asked = request.group and names.find(list(frame.columns), request.group)
     wanted = [c for c in frame.columns if c == asked or names.role(c) in ("group", "artist", "album")]
-    if request.group and not (asked or data.paths):
+    if request.group and not (asked or paths):
         names.select(list(frame.columns), request.group)
     columns = {
         column: ["" if not_known(cell) else cell for cell in cells(frame[column])] for column in wanted
     }
-    groups, grouping = choose_groups(request.group, columns, data.paths, request.note)
+    groups, grouping = choose_groups(request.group, columns, paths, request.note)
     if request.group and not any(groups):
         raise LinernotesError(f"--group names {grouping}, which is empty for every track.")
-    return attrs.evolve(data, groups=tuple(groups), grouping=grouping)
+    return groups, grouping
 
 
-def _partitioned(data: Dataset, frame: pd.DataFrame, labelled: Sequence[int], request: Request) -> Dataset:
+def _partition(frame: pd.DataFrame, has_label: Array, request: Request) -> tuple[str, list[str]]:
+    """Each row's part of the partition that the table gives, and whether those are "folds" or a "split"."""
+    labelled = np.flatnonzero(has_label)
     if not (column := names.with_role(list(frame.columns), "fold", "split")):
-        return data
+        return "folds", []
     values = ["" if not_known(cell) else folded(cell).removesuffix(".0") for cell in cells(frame[column])]
     values = ["" if value in MISSING else value for value in values]
     used, splits = {values[i] for i in labelled}, names.role(column) == "split"
     if not used - {""}:
-        return data
+        return "folds", []
     if splits and not used & PARTS.keys():
         request.note(
             f"The column '{column}' holds no train, validation or test, so it does not split the tracks."
         )
-        return data
+        return "folds", []
     if "" in used:
         row = frame.index[next(i for i in labelled if not values[i])]
         raise LinernotesError(f"Row {row} has a label but no {column}. Fill the column in, or remove it.")
@@ -200,20 +203,19 @@ def _partitioned(data: Dataset, frame: pd.DataFrame, labelled: Sequence[int], re
             raise LinernotesError(
                 f"The column '{column}' takes train, validation and test, not {some(sorted(wrong))}."
             )
-        return attrs.evolve(data, split=tuple(PARTS.get(value, "") for value in values))
-    return attrs.evolve(data, folds=tuple(values))
+        return "split", [PARTS.get(value, "") for value in values]
+    return "folds", values
 
 
-def _merged(data: Dataset, keys: Sequence[Hashable], labelled: Sequence[int]) -> Dataset:
-    """The labelled tracks, with the tags of a track's several rows together."""
-    first: dict[Hashable, int] = {}
-    y, parts = data.y.copy(), data.folds or data.split
-    for i in labelled:
-        if (own := first.setdefault(keys[i], i)) != i:
-            y[own] |= y[i]
-            if parts and parts[own] != parts[i]:
-                raise LinernotesError(
-                    f"{data.names[i]} is in two parts of the partition: {parts[own]} and {parts[i]}."
-                )
-    merged = attrs.evolve(data, y=y)
-    return merged if len(first) == len(data) else merged.take(list(first.values()))
+def _tracks(
+    keys: Sequence[Hashable], labelled: Array, parts: Sequence[str], written: Sequence[str]
+) -> list[list[int]]:
+    """The labelled rows of each track that has some."""
+    tracks: dict[Hashable, list[int]] = {}
+    for i in np.flatnonzero(labelled).tolist():
+        (own := tracks.setdefault(keys[i], [])).append(i)
+        if parts and parts[own[0]] != parts[i]:
+            raise LinernotesError(
+                f"{written[i]} is in two parts of the partition: {parts[own[0]]} and {parts[i]}."
+            )
+    return list(tracks.values())

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from linernotes.audio.files import has_audio_suffix
+from linernotes.base.errors import LinernotesError, some
 from linernotes.data import columns as names
 from linernotes.data.cells import cells
 from linernotes.data.paths import Resolver, search
-from linernotes.errors import LinernotesError, some
 
 FOLDERS = ("path", "folder", "folderpath", "folder_path", "directory", "dir", "location")
 # Numbers that a player's catalogue holds about a file. They are no measurements of its sound.

@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from linernotes.audio.files import audio_files, has_audio_suffix
+from linernotes.base.errors import LinernotesError, some
 from linernotes.data.labels import INVISIBLE
-from linernotes.errors import LinernotesError, some
 
 ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:[/\\]")
 

@@ -11,11 +11,12 @@ import pandas as pd
 
 from linernotes.audio.embedded.fields import field_name, read_fields
 from linernotes.audio.files import audio_files
+from linernotes.base.errors import LinernotesError, counted
 from linernotes.data import columns as names
 from linernotes.data.cells import cells
 from linernotes.data.labels import folded
 from linernotes.data.tables import read_table
-from linernotes.errors import LinernotesError, counted
+from linernotes.tasks.task import Task
 
 log = logging.getLogger("linernotes")
 
@@ -37,6 +38,7 @@ class Request:
     encoding: str | None = None
     path: str | None = None
     separator: str | None = None
+    task: Task | None = None
     notes: list[str] = attrs.field(factory=list)
 
     @property

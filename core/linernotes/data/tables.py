@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from linernotes import limits
+from linernotes.base import limits
+from linernotes.base.errors import LinernotesError, describe, some
 from linernotes.data.cells import cells
 from linernotes.data.columns import LABELS, plain
 from linernotes.data.escaping import unescaped
 from linernotes.data.headers import HEADER_ROWS, check_shape, check_size, header_rank, is_text, with_header
-from linernotes.errors import LinernotesError, describe, some
 
 PLAYLISTS = (".m3u", ".m3u8", ".pls", ".xspf", ".wpl", ".cue", ".xml", ".nml")
 

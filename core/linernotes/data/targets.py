@@ -1,18 +1,131 @@
-"""Finding a table's labels and its feature columns."""
+"""Finding a table's labels, and reading them as tags or as numbers."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
+import attrs
 import numpy as np
 import pandas as pd
 
-from linernotes.data.cells import cells, is_numeric, numbers
-from linernotes.data.columns import LABELS, RESERVED, find_all, plain, role, select, written_by_extract
-from linernotes.data.labels import folded, not_known, split_tags, tidy
-from linernotes.errors import LinernotesError, some
-from linernotes.interfaces.rows import Array
+from linernotes.base.arrays import Array, known_mean
+from linernotes.base.errors import LinernotesError, some
+from linernotes.data.cells import MISSING, cells, is_numeric, numbers
+from linernotes.data.columns import LABELS, RESERVED, plain, role, select, written_by_extract
+from linernotes.data.labels import folded, not_known, split_tags, tag_matrix, tidy
+from linernotes.tasks.kinds import MULTI_LABEL, NUMERIC, SINGLE_LABEL
+from linernotes.tasks.task import Task
 
 YES = frozenset(("1", "1.0", "1,0", "true", "yes", "y", "x"))
 NO = frozenset(("0", "0.0", "0,0", "false", "no", "n"))
+UNKNOWN = -1
+
+
+@attrs.frozen(eq=False)
+class Labels:
+    """Rows by tags: 1, 0 or `UNKNOWN` in bytes; or `numeric` values, with NaN where one is unknown."""
+
+    y: Array
+    tags: tuple[str, ...]
+    numeric: bool = False
+
+    @property
+    def labelled(self) -> Array:
+        """Which rows have a known label."""
+        return np.asarray((~np.isnan(self.y) if self.numeric else self.y != UNKNOWN).any(axis=1))
+
+    def only(self, rows: Array) -> "Labels":
+        """The labels with those of all other rows unknown."""
+        return attrs.evolve(
+            self, y=np.where(rows[:, None], self.y, np.nan if self.numeric else np.int8(UNKNOWN))
+        )
+
+    def merged(self, rows: Sequence[Sequence[int]]) -> "Labels":
+        """A row for each list of rows, with all their tags or the mean of their numbers."""
+        y = self.y[[each[0] for each in rows]]
+        for k, each in enumerate(rows):
+            if len(each) > 1:
+                y[k] = known_mean(self.y[list(each)], 0) if self.numeric else self.y[list(each)].max(axis=0)
+        return attrs.evolve(self, y=y)
+
+    def fields(self, task: Task | None, names: Sequence[str]) -> dict[str, Any]:
+        """The `y`, `tags` and `task` of a dataset of these rows, which are all labelled."""
+        if self.numeric:
+            return {"y": self.y, "tags": self.tags, "task": NUMERIC}
+        counts, gaps = (self.y == 1).sum(axis=1), (self.y == UNKNOWN).any(axis=1)
+        # Among tags that exclude one another, a yes answers for the others too.
+        single = len(self.tags) > 1 and (counts == 1).all() and 2 * gaps.sum() < len(gaps)
+        task = task or (SINGLE_LABEL if single else MULTI_LABEL)
+        if task.exclusive and (wrong := np.flatnonzero(counts != 1)).size:
+            raise LinernotesError(
+                f"--task {task} needs exactly one tag for each track, but {names[wrong[0]]} has "
+                f"{counts[wrong[0]]}. Correct it, or leave --task out."
+            )
+        if task.exclusive or not gaps.any():
+            return {"y": self.y.clip(0), "tags": self.tags, "task": task}
+        return {"y": np.where(self.y == UNKNOWN, np.float32("nan"), self.y), "tags": self.tags, "task": task}
+
+
+def read_labels(
+    frame: pd.DataFrame,
+    targets: Sequence[str],
+    note: Callable[[str], None] = lambda _: None,
+    *,
+    task: Task | None = None,
+    separator: str | None = None,
+    keep_untagged: bool = False,
+) -> Labels:
+    """One column of tags, a 0/1 column for each tag, or columns of numbers.
+
+    `keep_untagged` makes a gap a no.
+    """
+    given = {
+        target: ["?" if not_known(cell) else cell for cell in cells(frame[target])] for target in targets
+    }
+    if task.numeric if task else _holds_values(given, note):
+        values = numbers(frame, targets, remedy="Correct it, or give --task multiclass if it holds tags.")
+        y = np.column_stack(list(values.values()))
+        return Labels(np.where(np.isfinite(y), y, np.nan), tuple(map(tidy, targets)), numeric=True)
+    if len(targets) == 1:
+        rows = [split_tags(cell, separator) for cell in given[targets[0]]]
+        known = [bool(row) or (keep_untagged and cell != "?") for row, cell in zip(rows, given[targets[0]])]
+        return Labels(*tag_matrix(rows, note)).only(np.array(known, bool))
+    marks = {target: list(map(folded, column)) for target, column in given.items()}
+    for target, column in marks.items():
+        if wrong := set(column) - YES - NO - {"", "?"}:
+            raise LinernotesError(
+                f"Each target column must hold 0, 1 or ?, but '{target}' holds {some(sorted(wrong), 3)}. "
+                "If these are ratings, give --task numeric."
+            )
+    table = np.array(list(marks.values()), object).T
+    yes, no = np.isin(table, list(YES)), np.isin(table, list(NO))
+    # Where a sheet writes its zeros, a gap is a question left open. Where it only ticks, a gap is a no.
+    no |= (table == "") & (keep_untagged or (not no.any() and yes.any(axis=1, keepdims=True)))
+    names = list(map(tidy, targets))
+    # Columns whose names differ only in letter case are one tag.
+    merge, tags = tag_matrix([[name] for name in names], note)
+    y = np.where(yes, 1, np.where(no, 0, UNKNOWN)).astype(np.int8)
+    y = np.column_stack([y[:, own == 1].max(axis=1) for own in merge.T])
+    used = (y == 1).any(axis=0)
+    return Labels(y[:, used], tuple(tag for tag, use in zip(tags, used) if use))
+
+
+def _holds_values(given: dict[str, list[str]], note: Callable[[str], None]) -> bool:
+    """Whether the cells are mostly numbers, and not all whole. Whole ones may name tags, such as decades."""
+    written = pd.Series(
+        [cell for column in given.values() for cell in column if cell.lower() not in (*MISSING, "?")],
+        dtype=str,
+    )
+    values = pd.to_numeric(written.str.replace(",", ".").str.replace("−", "-"), errors="coerce")
+    if not 2 * values.notna().sum() > len(values):
+        return False
+    if (values.dropna() % 1).any():
+        return True
+    if len(given) == 1 and values.nunique() > 2:
+        note(
+            f"The whole numbers in '{next(iter(given))}' are read as tags. If they are "
+            "amounts, give --task numeric."
+        )
+    return False
 
 
 def target_columns(
@@ -44,7 +157,8 @@ def columns_holding(frame: pd.DataFrame, tags: Sequence[str], separator: str | N
     """The labels that a model of these tags would fill in; none, if the table only lists files."""
     known = set(map(folded, tags))
     free = [column for column in frame.columns if role(column) not in RESERVED]
-    if len(marks := [column for column in free if folded(column) in known]) > 1:
+    marks = [column for column in free if folded(column) in known]
+    if len(marks) > 1 or (marks and len(tags) == 1):
         return marks
     rows = {column: [split_tags(cell, separator) for cell in set(cells(frame[column]))] for column in free}
     shares = {
@@ -56,86 +170,3 @@ def columns_holding(frame: pd.DataFrame, tags: Sequence[str], separator: str | N
     if shares:
         return [max(shares, key=lambda column: (column in named, shares[column]))]
     return target_columns(frame, None) if named and all(any(rows[column]) for column in named) else []
-
-
-def row_tags(
-    frame: pd.DataFrame, targets: Sequence[str], separator: str | None = None, keep_untagged: bool = False
-) -> list[list[str] | None]:
-    """Each row's tags; None for a row that is not labelled yet. `keep_untagged` makes an empty cell a no."""
-    if len(targets) == 1:
-        given = cells(frame[targets[0]])
-        return [
-            split_tags(c, separator) or ([] if keep_untagged and not not_known(c) else None) for c in given
-        ]
-    marks = np.array(
-        [["?" if not_known(c) else folded(c) for c in cells(frame[t])] for t in targets], object
-    ).T
-    for target, column in zip(targets, marks.T):
-        if wrong := set(column) - YES - NO - {"", "?"}:
-            raise LinernotesError(
-                f"Each target column must hold 0 or 1, but '{target}' holds {some(sorted(wrong), 3)}."
-            )
-    # Where a sheet writes its zeros, a gap is a question left open. Where it only ticks, a gap is a no.
-    complete = all if NO.intersection(marks.ravel()) else any
-    return [
-        [tidy(t) for t, mark in zip(targets, row) if mark in YES]
-        if "?" not in row and (keep_untagged or complete(row))
-        else None
-        for row in marks
-    ]
-
-
-def feature_columns(
-    frame: pd.DataFrame,
-    features: str | Sequence[str] | None,
-    taken: Sequence[str],
-    y: Array,
-    note: Callable[[str], None],
-) -> tuple[dict[str, Array], dict[str, Array]]:
-    """The feature columns, and the columns of numbers that were set aside."""
-    columns = list(frame.columns)
-    patterns = [features] if isinstance(features, str) else list(features or ())
-    insisted = set(
-        find_all(columns, (part for pattern in patterns for part in (pattern, *pattern.split(","))))
-    )
-    chosen = select(columns, patterns) if patterns else columns
-    if clash := [c for c in chosen if c in insisted and (c in taken or role(c) in RESERVED)]:
-        raise LinernotesError(f"{some(clash)} names tracks, groups or labels, and cannot be a feature.")
-    free = [column for column in chosen if column not in taken and role(column) not in RESERVED]
-    found = numbers(frame, [c for c in free if c in insisted or plain(c) not in LABELS], required=False)
-    numbers(frame, [column for column in free if column in insisted and column not in found])
-    if words := [column for column in free if column not in found]:
-        note(f"Columns of text are not features: {some(words)}.")
-    aside = {name: v for name, v in found.items() if name not in insisted and _gives_away(name, v, y)}
-    if aside:
-        note(
-            f"Left out as row numbers, ids or copies of the labels: {some(aside)}. "
-            "To use such a column, give its own name in --features."
-        )
-    kept = {name: values for name, values in found.items() if name not in aside}
-    if not kept:
-        raise LinernotesError(
-            "The table has neither a path column nor any columns of numbers to use as features."
-        )
-    for name in columns:
-        values = pd.to_numeric(frame[name], errors="coerce") if role(name) in ("track", "id") else None
-        if values is not None and values.notna().all():
-            aside[name] = values.to_numpy(np.float64)
-    return kept, aside
-
-
-def _gives_away(name: str, values: Array, y: Array) -> bool:
-    """Whether whole numbers count the rows, identify them, or code the labels."""
-    key = plain(name)
-    if key in ("index", "idx", "row", "no", "#", "unnamed:_0") or key.endswith(("_id", "_index_level_0__")):
-        return True
-    if len(values) < 10 or not (np.isfinite(values).all() and (values == np.round(values)).all()):
-        return False
-    distinct, first, codes = np.unique(values, return_index=True, return_inverse=True)
-    if len(distinct) == len(values):
-        steps = np.diff(values)
-        return bool((steps > 0).all() or (steps < 0).all() or np.ptp(values) < 1.1 * len(values))
-    labelled = y.any(axis=1)
-    if 1 < len(distinct) <= len(values) / 3 and (y[first][codes] == y)[labelled].all():
-        return len(np.unique(y[first], axis=0)) == len(distinct)
-    return len(distinct) == 2 and bool((y == (codes == 1)[:, None])[labelled].all(axis=0).any())

@@ -14,10 +14,10 @@ import pandas as pd
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import get_column_letter, range_boundaries
 
-from linernotes import limits
+from linernotes.base import limits
+from linernotes.base.errors import LinernotesError, some
 from linernotes.data.cells import text
 from linernotes.data.headers import HEADER_ROWS, check_shape, check_size, header_rank, with_header
-from linernotes.errors import LinernotesError, some
 
 MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 SHEET_ROWS = 2**20

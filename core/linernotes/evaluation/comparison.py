@@ -4,44 +4,50 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 
-from linernotes.evaluation.paired import paired
-from linernotes.evaluation.results import Evaluation, Shown
-from linernotes.guard import writing
-from linernotes.interfaces.rows import Array
-
-if TYPE_CHECKING:
-    from linernotes.report.section import Section
+from linernotes.base.arrays import Array
+from linernotes.base.guard import check_suffix, writing
+from linernotes.base.markdown import markdown
+from linernotes.base.reportable import Reportable
+from linernotes.base.section import Section
+from linernotes.evaluation.comparison_sections import comparison_sections
+from linernotes.evaluation.results import Evaluation
+from linernotes.tasks.uncertainty import Estimate
 
 SUFFIXES = (".html", ".md", ".json")
 
 
 @attrs.frozen(eq=False, repr=False)
-class Comparison(Shown):
-    """An evaluation for each pipeline, by name.
+class Comparison(Reportable):
+    """Pipelines' scores on the same partitions, and the differences between them.
 
-    `units` numbers each partition's test set. Seeds that share a test set are averaged before any
-    statistic, as they are no new evidence about other music.
+    Attributes:
+        evaluations: Each pipeline's, by name.
+        seeds: The seeds that were run.
+        units: Each partition's test set, as a number. Seeds share them where the data fixes the folds.
     """
 
     evaluations: Mapping[str, Evaluation]
+    _estimates: Mapping[str, Mapping[str, Estimate]]
     seeds: tuple[int, ...]
     units: tuple[int, ...]
 
     @property
     def first(self) -> Evaluation:
+        """The baseline's evaluation."""
         return next(iter(self.evaluations.values()))
 
     @property
     def failures(self) -> Mapping[str, str]:
+        """The cause for each file that was left out, for all pipelines."""
         return self.first.failures
 
     def scores(self, name: str, metric: str = "") -> Array:
-        """A pipeline's score on each test set on which the metric is defined."""
+        """Return a pipeline's score on each test set on which the metric is defined."""
         values = np.array(
             [fold[metric or self.first.headline] for fold in self.evaluations[name].folds], float
         )
@@ -49,16 +55,27 @@ class Comparison(Shown):
         return means[~np.isnan(means)]
 
     def deviation(self, name: str, metric: str = "") -> float | None:
-        """The standard deviation of `scores`."""
-        return paired(self.scores(name, metric))["deviation"]
+        """Return the standard deviation of `scores`; None for one test set."""
+        return _deviation(self.scores(name, metric))
 
     def difference(self, name: str, baseline: str, metric: str = "") -> dict[str, Any]:
-        """One less another: `mean`, `deviation`, 95% t `interval`, sign-flip `p`, `wins`, `pairs`."""
-        found = paired(self.scores(name, metric) - self.scores(baseline, metric))
-        return {"pipeline": name, "baseline": baseline, "metric": metric or self.first.headline} | found
+        """Test one pipeline's score less another's, allowing for the tracks that partitions share.
+
+        Returns:
+            The `mean` difference with its 95% `interval` and two-sided `p`; and of the `pairs` of test sets,
+            the first pipeline's `wins` and the `deviation` of the differences.
+        """
+        metric = metric or self.first.headline
+        by_set = self.scores(name, metric) - self.scores(baseline, metric)
+        wins = by_set < 0 if metric == "mae" else by_set > 0
+        return (
+            {"pipeline": name, "baseline": baseline, "metric": metric}
+            | {"pairs": len(by_set), "wins": int(wins.sum()), "deviation": _deviation(by_set)}
+            | self._estimates[name][metric].less(self._estimates[baseline][metric])
+        )
 
     def to_dict(self) -> dict[str, Any]:
-        """What `compare --json` prints."""
+        """Return what `compare --json` prints."""
         first = self.first
         return {
             "task": first.task,
@@ -78,14 +95,12 @@ class Comparison(Shown):
         }
 
     def to_markdown(self) -> str:
-        from linernotes.report.markdown import markdown
-
+        """Return the comparison's text and tables as Markdown."""
         return markdown(self.sections())
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write a page, Markdown or JSON, by the name's ending. `force` replaces a file that is not ours."""
-        from linernotes.library.outputs import check_suffix
-        from linernotes.report.page import write_page
+        from linernotes.base.page import write_page
 
         if (suffix := check_suffix(path, SUFFIXES)) == ".html":
             return write_page(path, "Comparison of pipelines", self.sections(), force)
@@ -93,12 +108,14 @@ class Comparison(Shown):
             text = self.to_markdown() if suffix == ".md" else json.dumps(self.to_dict())
             temporary.write_text(text + "\n", encoding="utf-8")
 
-    def sections(self) -> "Sequence[Section]":
-        from linernotes.report.comparison import comparison_sections
-
+    def sections(self) -> Sequence[Section]:
         return comparison_sections(self)
 
     def __repr__(self) -> str:
         metric = self.first.headline
         scores = ", ".join(f"{name}: {each.metrics[metric]:.3f}" for name, each in self.evaluations.items())
         return f"Comparison({metric} of {scores})"
+
+
+def _deviation(values: Array) -> float | None:
+    return float(values.std(ddof=1)) if len(values) > 1 else None

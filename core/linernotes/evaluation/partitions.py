@@ -7,11 +7,11 @@ from typing import TypeAlias
 import attrs
 import numpy as np
 
-from linernotes.data.folds import assign_folds, assign_parts
-from linernotes.errors import LinernotesError, some
-from linernotes.interfaces.rows import Array
-from linernotes.pipeline.context import ONE_SPLIT_ROWS
-from linernotes.pipeline.corpus import Corpus
+from linernotes.base.arrays import Array
+from linernotes.base.errors import LinernotesError, some
+from linernotes.fitting.alignment import Problem
+from linernotes.roles.context import ONE_SPLIT_ROWS
+from linernotes.tasks.folds import assign_folds, assign_parts
 
 # A number of folds, or the shares of train, validation and test.
 Scheme: TypeAlias = int | Sequence[float] | None
@@ -33,10 +33,18 @@ class Partition:
     validation: Array
 
 
-def partitions(corpus: Corpus, scheme: Scheme, seed: int) -> tuple[list[Partition], str]:
+def partitions(problem: Problem, scheme: Scheme, seed: int) -> tuple[list[Partition], str]:
     """The partitions, and in words how they were made. A scheme overrides a `fold` or `split` column."""
-    data, groups = corpus.data, corpus.groups
-    nothing = np.zeros(len(data), bool)
+    data, groups = problem.data, problem.labels.groups
+    nothing, strata = np.zeros(len(data), bool), data.task.strata(data.y)
+    if not (fair := problem.fair).any():
+        raise Unmeasurable(
+            "Accuracy cannot be measured: every track was picked from a model's results "
+            "by a person, so none is a "
+            "fair sample. Label some at random, or check a random part of the results and tick all of it."
+        )
+    if not fair.all():
+        strata = np.hstack([strata * fair[:, None], strata * ~fair[:, None]])
     masks: dict[str, tuple[Array, Array]]
     if scheme is None and data.split:
         split = np.array(data.split)
@@ -49,7 +57,7 @@ def partitions(corpus: Corpus, scheme: Scheme, seed: int) -> tuple[list[Partitio
     elif isinstance(scheme, int) or (scheme is None and len(data) < ONE_SPLIT_ROWS):
         if scheme is not None and scheme < 2:
             raise LinernotesError(f"There must be at least 2 folds, not {scheme}.")
-        fold = assign_folds(data.y, groups, scheme or FOLDS, seed)
+        fold = assign_folds(strata, groups, scheme or FOLDS, seed)
         masks = {str(k): (fold == k, nothing) for k in np.unique(fold)}
         how = f"{len(masks)} folds"
     else:
@@ -59,9 +67,11 @@ def partitions(corpus: Corpus, scheme: Scheme, seed: int) -> tuple[list[Partitio
                 f"A split gives the shares of train, validation and test, as 70/15/15; not {shares}."
             )
         used = np.flatnonzero(shares)
-        part = used[assign_parts(data.y, groups, [shares[k] for k in used], seed)]
+        part = used[assign_parts(strata, groups, [shares[k] for k in used], seed)]
         masks, how = {"test": (part == 2, part == 1)}, f"a {'/'.join(f'{shares[k]:g}' for k in used)} split"
-    copies = np.unique([fp or f"#{i}" for i, fp in enumerate(corpus.fingerprints)], return_inverse=True)[1]
+    copies = np.unique(
+        [fp or f"#{i}" for i, fp in enumerate(problem.features.fingerprints)], return_inverse=True
+    )[1]
     result = []
     for name, (test, validation) in masks.items():
         # A given partition may put copies of one recording on both sides.
@@ -71,14 +81,19 @@ def partitions(corpus: Corpus, scheme: Scheme, seed: int) -> tuple[list[Partitio
                 f"{how} leaves" if scheme is None and (data.folds or data.split) else "a single group leaves"
             )
             raise Unmeasurable(f"Accuracy cannot be measured: {cause} nothing to train or to test on.")
-        result.append(Partition(name, seed, *map(np.flatnonzero, (train, test, validation & train))))
-    return result, f"{how}, {_grouping(corpus, result)}"
+        if (test & fair).any():
+            result.append(
+                Partition(name, seed, *map(np.flatnonzero, (train, test & fair, validation & train)))
+            )
+    if not result:
+        raise Unmeasurable(f"Accuracy cannot be measured: {how} leaves no fair track to test on.")
+    return result, f"{how}, {_grouping(problem, result)}"
 
 
-def refuse_seen(corpus: Corpus, parts: Sequence[Partition]) -> None:
+def refuse_seen(problem: Problem, parts: Sequence[Partition]) -> None:
     """A model inside an extractor must not have been trained on a test track, nor on its group."""
-    data, tested = corpus.data, np.unique(np.concatenate([part.test for part in parts]))
-    for extractor in corpus.pipeline.extractors:
+    data, tested = problem.data, np.unique(np.concatenate([part.test for part in parts]))
+    for extractor in problem.pipeline.extractors:
         seen = extractor.seen()
         if seen.anonymous:
             logging.getLogger("linernotes").warning(
@@ -90,7 +105,8 @@ def refuse_seen(corpus: Corpus, parts: Sequence[Partition]) -> None:
         known = [
             data.names[i]
             for i in tested
-            if corpus.fingerprints[i] in seen.fingerprints or (data.groups and data.groups[i] in seen.groups)
+            if problem.features.fingerprints[i] in seen.fingerprints
+            or (data.groups and data.groups[i] in seen.groups)
         ]
         if known:
             raise LinernotesError(
@@ -100,8 +116,8 @@ def refuse_seen(corpus: Corpus, parts: Sequence[Partition]) -> None:
             )
 
 
-def _grouping(corpus: Corpus, parts: Sequence[Partition]) -> str:
-    data = corpus.data
+def _grouping(problem: Problem, parts: Sequence[Partition]) -> str:
+    data = problem.data
     copies = "identical audio" if data.paths else "identical rows"
     if not any(data.groups):
         return f"with no artist or group known: only {copies} kept together"

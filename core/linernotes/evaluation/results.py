@@ -1,45 +1,45 @@
 """What an evaluation found."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
-from linernotes.interfaces.rows import Array, Task
+from linernotes.base.arrays import Array
+from linernotes.base.reportable import Reportable
+from linernotes.base.section import Section
+from linernotes.evaluation.score_sections import evaluation_sections
+from linernotes.tasks.kinds import task_named
+from linernotes.tasks.task import Task
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from linernotes.report.section import Section
-
-METRIC_NAMES = {"accuracy": "Accuracy", "macro_f1": "Macro F1", "roc_auc": "ROC-AUC", "pr_auc": "PR-AUC"}
-
-
-class Shown:
-    """Sections as a notebook's output and as figures."""
-
-    def sections(self) -> "Sequence[Section]":
-        raise NotImplementedError
-
-    def figures(self) -> "dict[str, Figure]":
-        """Each plot as a Matplotlib figure, by name."""
-        return {plot.name: plot.figure() for section in self.sections() for plot in section.plots}
-
-    def _repr_html_(self) -> str:
-        from linernotes.report.page import fragment
-
-        return fragment(self.sections())
+# The keys of `evaluate --json`, and of the evaluation in a model file.
+KEYS = (
+    "task", "tracks", "metrics", "folds", "intervals", "baseline", "grouping", "pipeline", "tags", "per_tag",
+    "confusion", "calibration", "gains", "unlabelled", "notes", "failures",
+)  # fmt: skip
 
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
-class Evaluation(Shown):
-    """Held-out scores, each the mean over folds. `intervals` are 95%; `baseline` guesses the majority.
+class Evaluation(Reportable):
+    """A pipeline's scores on tracks that took no part in any fit or choice.
 
-    `gains` has the headline metric as each stage is added. `scores` holds each track's held-out
-    probabilities (NaN for a track that was never tested); it and `names` are not saved with a model.
+    Attributes:
+        metrics: Each metric over all held-out tracks, by name.
+        intervals: The two ends of each metric's 95% interval.
+        baseline: The same metrics for a guess that never listens to a track.
+        folds: Each fold's sizes and metrics.
+        grouping: How the tracks were split, in words.
+        per_tag: Each tag's counts and metrics; None where one is not defined.
+        confusion: For a single-label task, counts of tracks by their label and the tag that they got.
+        calibration: In bins, the probability that was stated and how often it came true.
+        gains: The headline metric as each stage is added; only from `train`.
+        notes: What limits these scores.
+        failures: The cause for each file that was left out.
+        scores: Each track's held-out probabilities or values; NaN for one that was never tested. This and the
+            tracks' `names` are not saved with a model.
     """
 
-    task: Task
+    task: Task = attrs.field(converter=task_named)
     tracks: int
     metrics: Mapping[str, float]
     folds: Sequence[Mapping[str, Any]]
@@ -48,7 +48,7 @@ class Evaluation(Shown):
     grouping: str
     pipeline: str
     tags: Sequence[str]
-    per_tag: Mapping[str, Mapping[str, float | None]]
+    per_tag: Mapping[str, Mapping[str, Any]]
     confusion: Sequence[Sequence[int]] | None
     calibration: Sequence[Mapping[str, float]]
     gains: Sequence[Mapping[str, Any]] = ()
@@ -60,20 +60,14 @@ class Evaluation(Shown):
 
     @property
     def headline(self) -> str:
-        """The metric that sums the task up."""
-        return next(name for name in ("accuracy", "roc_auc", "macro_f1") if name in self.metrics)
+        """The metric that sums the task up, or the first that could be measured."""
+        return self.task.headline if self.task.headline in self.metrics else next(iter(self.metrics))
 
     def to_dict(self) -> dict[str, Any]:
-        """What `evaluate --json` prints."""
-        return {
-            f.name: getattr(self, f.name)
-            for f in attrs.fields(Evaluation)
-            if f.name not in ("scores", "names")
-        }
+        """Return what `evaluate --json` prints."""
+        return {key: getattr(self, key) for key in KEYS}
 
-    def sections(self) -> "Sequence[Section]":
-        from linernotes.report.scores import evaluation_sections
-
+    def sections(self) -> Sequence[Section]:
         return evaluation_sections(self)
 
     def __repr__(self) -> str:

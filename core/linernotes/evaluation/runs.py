@@ -10,13 +10,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from linernotes.evaluation.metrics import decide
+from linernotes.base.arrays import Array
 from linernotes.evaluation.partitions import Partition
-from linernotes.features.cache import Cache, digest
-from linernotes.interfaces.rows import Array
-from linernotes.pipeline.corpus import Corpus
-from linernotes.pipeline.fitting import Memo, fit_stages
-from linernotes.pipeline.material import Layout
+from linernotes.extraction.cache import Cache, digest
+from linernotes.extraction.layout import Layout
+from linernotes.fitting.alignment import Problem
+from linernotes.fitting.stages import Memo, fit_pipeline
 from linernotes.workers.runtime import Runtime
 
 # Tables beyond this many cells are not copied to workers: the fits use threads instead.
@@ -25,43 +24,58 @@ SHARED_CELLS = 20_000_000
 
 @attrs.frozen(eq=False)
 class Outcome:
-    """The test tracks' probabilities, and the tags that they were given."""
+    """The test tracks' predictions, the tags given and accepted, and how far the intervals reach."""
 
-    proba: Array
+    predicted: Array
     chosen: Array
+    accepted: Array
+    half_widths: Array
 
 
 @attrs.frozen(eq=False)
 class FoldRun:
     """Every pipeline on one partition, sharing the stages that they have in common.
 
-    With `keys`, each outcome is kept in the cache as it is reached, so that a stopped run can go on.
+    With `keys`, as in a comparison, each outcome is kept in the cache as it is reached, so that a stopped run
+    can go on. Otherwise the last pipeline also finds the thresholds and intervals that tagging would use.
     """
 
-    corpora: Sequence[Corpus]
+    problems: Sequence[Problem]
     part: Partition
     runtime: Runtime
     keys: Sequence[str] = ()
 
     def __call__(self) -> list[Outcome]:
         memo, outcomes = Memo(), []
-        runtime = attrs.evolve(self.runtime, seed=self.part.seed, progress=False)
-        with Cache(runtime.cache and bool(self.keys)) as cache:
-            for corpus, key in zip(self.corpora, self.keys or [""] * len(self.corpora)):
+        with Cache(self.runtime.cache and bool(self.keys)) as cache:
+            for problem, key in zip(self.problems, self.keys or [""] * len(self.problems)):
                 if stored := cache.get(key):
                     outcomes.append(Outcome(**np.load(io.BytesIO(stored))))
                     continue
-                train = corpus.of_tracks(self.part.train)
-                validation = np.isin(train.tracks, self.part.validation)
-                stages = fit_stages(corpus.pipeline, train, runtime, validation, memo)
-                proba = stages.predict(corpus.of_tracks(self.part.test))
-                outcomes.append(Outcome(proba, decide(proba, train.task, stages.thresholds)))
-                np.savez(buffer := io.BytesIO(), proba=proba, chosen=outcomes[-1].chosen)
+                outcomes.append(self._outcome(problem, memo, not key and problem is self.problems[-1]))
+                np.savez(buffer := io.BytesIO(), **attrs.asdict(outcomes[-1]))
                 cache.put(key, buffer.getvalue())
         return outcomes
 
+    def _outcome(self, problem: Problem, memo: Memo, accepting: bool) -> Outcome:
+        train = self.part.train
+        fitted = fit_pipeline(
+            problem.pipeline,
+            problem.features.take(train),
+            problem.labels.take(train),
+            attrs.evolve(self.runtime, seed=self.part.seed, progress=False),
+            validation=np.isin(train, self.part.validation),
+            fair=problem.fair[train],
+            memo=memo,
+            accepting=accepting,
+        )
+        predicted = fitted.predict(problem.features.take(self.part.test))
+        chosen = problem.labels.task.decide(predicted, fitted.thresholds)
+        accepted = chosen & (predicted >= fitted.acceptance.thresholds())
+        return Outcome(predicted, chosen, accepted, np.tile(fitted.half_widths, (len(predicted), 1)))
 
-def resume_key(corpus: Corpus, part: Partition) -> str:
+
+def resume_key(problem: Problem, part: Partition) -> str:
     """Everything that an outcome depends on, down to the age of its components' source files."""
     code = [
         (
@@ -69,22 +83,33 @@ def resume_key(corpus: Corpus, part: Partition) -> str:
             getattr(each, "cache_key", str)(),
             source and Path(source).exists() and Path(source).stat().st_mtime,
         )
-        for each in corpus.pipeline.components
+        for each in problem.pipeline.components
         for source in [getattr(sys.modules.get(type(each).__module__), "__file__", "")]
     ]
-    arrays = (corpus.rows.x, corpus.rows.y, corpus.groups, part.train, part.test, part.validation)
+    arrays = (
+        problem.features.x,
+        problem.labels.y,
+        problem.labels.groups,
+        problem.fair,
+        part.train,
+        part.test,
+        part.validation,
+    )
     content = [hashlib.sha256(np.ascontiguousarray(a).data).hexdigest() for a in arrays]
-    return digest("outcome", corpus.pipeline.config(), code, content, corpus.fingerprints, part.seed)
+    return digest(
+        "outcome", problem.pipeline.config(), code, content, problem.features.fingerprints, part.seed
+    )
 
 
-def run_fits(tasks: Sequence[Callable[[], Any]], corpora: Sequence[Corpus], runtime: Runtime) -> list[Any]:
+def run_fits(tasks: Sequence[Callable[[], Any]], problems: Sequence[Problem], runtime: Runtime) -> list[Any]:
     """The tasks' results. They run one at a time when each can use the cores or the memory better."""
-    pipelines = [corpus.pipeline for corpus in corpora]
+    pipelines = [problem.pipeline for problem in problems]
     if runtime.scheduler is not None:
-        width, heavy = runtime.executor()[1], False
+        with runtime.workers() as (_, width):
+            heavy = False
     else:
         width = runtime.cores
-        heavy = any(corpus.rows.x.size > SHARED_CELLS for corpus in corpora) or any(
+        heavy = any(problem.features.x.size > SHARED_CELLS for problem in problems) or any(
             extractor.max_workers() for p in pipelines for extractor in Layout(p.extractors).learned
         )
     if heavy or (len(tasks) < width and any(p.optimizers for p in pipelines)):

@@ -1,124 +1,124 @@
 """From the folds' outcomes to an evaluation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 
+from linernotes.base.arrays import Array, known_mean
+from linernotes.base.errors import counted, some
 from linernotes.data.grouping import NO_GROUPS
-from linernotes.errors import some
-from linernotes.evaluation.metrics import areas, decide, f1_scores, known_mean, measures
 from linernotes.evaluation.partitions import Partition
 from linernotes.evaluation.results import Evaluation
 from linernotes.evaluation.runs import Outcome
-from linernotes.interfaces.rows import Array
-from linernotes.pipeline.corpus import Corpus
+from linernotes.fitting.alignment import Problem
+from linernotes.tasks.metrics import METRIC_NAMES
+from linernotes.tasks.uncertainty import Estimate, HeldOut, estimates
 
-DRAWS = 400
-Z = 1.959964
+# An interval this wide, or a tag with fewer tracks, says next to nothing.
+VAGUE, FEW_TRACKS = 0.5, 5
+
+
+def passes(problem: Problem, parts: Sequence[Partition], outcomes: Sequence[Outcome]) -> list[HeldOut]:
+    """The held-out predictions of each seed."""
+    labels, found = problem.labels, []
+    for seed in dict.fromkeys(part.seed for part in parts):
+        own = [(part.test, outcome) for part, outcome in zip(parts, outcomes) if part.seed == seed]
+        tested = np.concatenate([test for test, _ in own])
+        predicted, chosen = (np.vstack([getattr(o, key) for _, o in own]) for key in ("predicted", "chosen"))
+        folds = np.repeat(np.arange(len(own)), [len(test) for test, _ in own])
+        share = len(tested) / len(labels)
+        found.append(
+            HeldOut(labels.task, labels.y[tested], predicted, chosen, labels.groups[tested], folds, share)
+        )
+    return found
 
 
 def summarise(
-    corpus: Corpus, parts: Sequence[Partition], outcomes: Sequence[Outcome], grouping: str
-) -> Evaluation:
-    data = corpus.data
-    drawn = bootstrap(corpus, parts, outcomes)
-    means = {
-        name: known_mean(values, 0) for name, values in drawn.items() if not np.isnan(values[:, 0]).all()
-    }
-    intervals = {name: interval(values).clip(0, 1).tolist() for name, values in means.items()}
+    problem: Problem, parts: Sequence[Partition], outcomes: Sequence[Outcome], grouping: str
+) -> tuple[Evaluation, dict[str, Estimate]]:
+    """The evaluation, and the estimates by which it can be compared with another."""
+    data, task, held = problem.data, problem.data.task, passes(problem, parts, outcomes)
+    found = estimates(held)
     tested = np.concatenate([part.test for part in parts])
-    y, proba, chosen = (
-        data.y[tested],
-        *(np.vstack([getattr(o, k) for o in outcomes]) for k in ("proba", "chosen")),
+    y, every = data.y[tested], Outcome(*map(np.vstack, zip(*(attrs.astuple(each) for each in outcomes))))
+    guesses = (
+        np.tile(np.nan_to_num(known_mean(data.y[p.train].astype(float), 0)), (len(p.test), 1)) for p in parts
     )
-    if "accuracy" in means:
-        # Resampling shows no doubt at all when every track is right.
-        low, high = _wilson(means["accuracy"][0], len(np.unique(tested)))
-        intervals["accuracy"] = [min(low, intervals["accuracy"][0]), max(high, intervals["accuracy"][1])]
-    guesses = [np.tile(data.y[part.train].mean(axis=0), (len(part.test), 1)) for part in parts]
-    guessed = [measures(data.y[p.test], g, decide(g, data.task), data.task) for p, g in zip(parts, guesses)]
+    guessed = np.vstack(list(guesses))
+    # Within a fold, one guess for all ranks no track above another.
+    baseline = task.measures(y, guessed, task.decide(guessed)) | {"roc_auc": [0.5], "pearson": [0.0]}
     scores = np.full(data.y.shape, np.nan)
-    scores[tested] = proba
-    per_tag = _per_tag(corpus, parts, outcomes, y, chosen)
-    return Evaluation(
-        task=data.task,
+    scores[tested] = every.predicted
+    numbers = np.repeat(np.arange(len(parts)), [len(part.test) for part in parts])
+    per_tag = _per_tag(
+        problem, HeldOut(task, y, every.predicted, every.chosen, tested, numbers), every, len(held)
+    )
+    intervals = {name: each.interval() for name, each in found.items()}
+    counted_in = (every.chosen if task.exclusive else ~np.isnan(y)) & (not task.numeric)
+    evaluation = Evaluation(
+        task=task,
         tracks=len(data),
-        metrics={name: float(values[0]) for name, values in means.items()},
+        metrics={name: each.value for name, each in found.items()},
         folds=[
             {"fold": part.name, "seed": part.seed, "train": len(part.train), "test": len(part.test)}
-            | {name: _number(drawn[name][k, 0]) for name in means}
-            for k, part in enumerate(parts)
+            | {name: _number(own[name][0]) for name in found}
+            for part, each in zip(parts, outcomes)
+            for own in [task.measures(data.y[part.test], each.predicted, each.chosen)]
         ],
         intervals=intervals,
-        baseline={name: float(known_mean(np.array([g[name][0] for g in guessed]), 0)) for name in means},
+        baseline={name: float(np.nan_to_num(baseline[name][0])) for name in found},
         grouping=grouping,
-        pipeline=corpus.pipeline.name,
+        pipeline=problem.pipeline.name,
         tags=list(data.tags),
         per_tag=per_tag,
-        confusion=(y.T.astype(np.int64) @ chosen).tolist() if data.task == "multiclass" else None,
-        calibration=_calibration(y, proba, chosen if data.task == "multiclass" else np.ones(y.shape, bool)),
+        confusion=(y.T.astype(np.int64) @ every.chosen).tolist() if task.exclusive else None,
+        calibration=_calibration(y[counted_in], every.predicted[counted_in]),
         unlabelled=data.unlabelled,
-        notes=_notes(corpus, per_tag),
-        failures=dict(corpus.failures),
+        notes=_notes(problem, per_tag, intervals),
+        failures=dict(data.missing),
         scores=scores,
         names=data.names,
     )
-
-
-def bootstrap(corpus: Corpus, parts: Sequence[Partition], outcomes: Sequence[Outcome]) -> dict[str, Array]:
-    """Each metric as folds by draws. Draw 0 is the score; the rest give whole groups random weights."""
-    draws = DRAWS if corpus.data.y.size < 500_000 else DRAWS // 4
-    weights = np.random.default_rng(0).exponential(size=(draws + 1, corpus.groups.max() + 1))
-    weights[0] = 1
-    folds = [
-        measures(
-            corpus.data.y[p.test], o.proba, o.chosen, corpus.data.task, weights[:, corpus.groups[p.test]]
-        )
-        for p, o in zip(parts, outcomes)
-    ]
-    return {name: np.stack([fold[name] for fold in folds]) for name in folds[0]}
-
-
-def interval(drawn: Array) -> Array:
-    """The middle 95% of the draws, centred on the score: reweighting shifts F1 and PR-AUC in small folds."""
-    return drawn[0] + np.quantile(drawn[1:] - drawn[1:].mean(), [0.025, 0.975])
+    return evaluation, found
 
 
 def _number(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
-def _wilson(share: float, count: int) -> tuple[float, float]:
-    centre = (share + Z**2 / (2 * count)) / (1 + Z**2 / count)
-    half = Z * np.sqrt(share * (1 - share) / count + Z**2 / (4 * count**2)) / (1 + Z**2 / count)
-    return max(float(centre - half), 0.0), min(float(centre + half), 1.0)
-
-
-def _per_tag(
-    corpus: Corpus, parts: Sequence[Partition], outcomes: Sequence[Outcome], y: Array, chosen: Array
-) -> dict[str, Any]:
-    data = corpus.data
-    by_fold = [areas(data.y[p.test], o.proba, np.ones((1, len(p.test)))) for p, o in zip(parts, outcomes)]
-    roc, precision = known_mean(np.array(by_fold), 0)[:, 0]
-    hits = (y * chosen).sum(axis=0)
+def _per_tag(problem: Problem, held: HeldOut, every: Outcome, seeds: int) -> dict[str, Any]:
+    data, columns, known, true = problem.data, held.by_tag(), ~np.isnan(held.y), held.y == 1
+    having = ~np.isnan(data.y) if data.task.numeric else data.y == 1
+    counts = {}
     with np.errstate(invalid="ignore"):
-        columns = {
-            "precision": hits / chosen.sum(axis=0),
-            "recall": hits / y.sum(axis=0),
-            "f1": f1_scores(y, chosen, np.ones((1, len(y))))[0],
-            "roc_auc": roc,
-            "pr_auc": precision,
-        }
+        if data.task.numeric:
+            inside = np.abs(held.predicted - held.y) <= every.half_widths
+            columns |= {
+                "half_width": every.half_widths.mean(axis=0),
+                "coverage": inside.sum(0) / known.sum(0),
+            }
+        else:
+            hits, given = (true & held.chosen).sum(axis=0), (held.chosen & known).sum(axis=0)
+            columns = {"precision": hits / given, "recall": hits / true.sum(axis=0)} | columns
+            columns["roc_auc"] = held.roc_auc()
+            counts = {
+                "accepted": (every.accepted & known).sum(0),
+                "accepted_right": (every.accepted & true).sum(0),
+            }
     return {
-        tag: {"tracks": int(data.y[:, j].sum()), "groups": len(np.unique(corpus.groups[data.y[:, j] == 1]))}
+        tag: {
+            "tracks": int(having[:, j].sum()),
+            "groups": len(np.unique(problem.labels.groups[having[:, j]])),
+        }
         | {name: _number(values[j]) for name, values in columns.items()}
+        | {name: round(values[j] / seeds) for name, values in counts.items()}
         for j, tag in enumerate(data.tags)
     }
 
 
-def _calibration(y: Array, proba: Array, counted: Array) -> list[dict[str, float]]:
-    truth, stated = y[counted], proba[counted]
+def _calibration(truth: Array, stated: Array) -> list[dict[str, float]]:
     bins = np.minimum((stated * 10).astype(int), 9)
     return [
         {
@@ -130,18 +130,31 @@ def _calibration(y: Array, proba: Array, counted: Array) -> list[dict[str, float
     ]
 
 
-def _notes(corpus: Corpus, per_tag: dict[str, Any]) -> list[str]:
-    data = corpus.data
+def _notes(problem: Problem, per_tag: dict[str, Any], intervals: Mapping[str, Sequence[float]]) -> list[str]:
+    data, headline = problem.data, problem.data.task.headline
     notes = [] if any(data.groups) or data.folds or data.split else [NO_GROUPS]
+    if headline in intervals and np.ptp(intervals[headline]) >= VAGUE:
+        notes.append(
+            f"With {counted(len(np.unique(problem.labels.groups[problem.fair])), 'group')}, these "
+            f"tracks say next to nothing about the {METRIC_NAMES[headline]} on new "
+            "music: go by the interval, not "
+            "the score. Tracks by more artists would narrow it."
+        )
+    if unfair := int((~problem.fair).sum()):
+        notes.append(
+            f"{counted(unfair, 'track')} that a person picked from a model's results "
+            "trained it, but are no fair "
+            "sample and were not tested on."
+        )
     if lonely := [tag for tag, found in per_tag.items() if found["groups"] == 1]:
         notes.append(
             f"All the tracks of {some(lonely)} are in one group, so it cannot be measured how well "
             f"{'that tag carries' if len(lonely) == 1 else 'those tags carry'} over to other music."
         )
-    if few := [tag for tag, found in per_tag.items() if found["tracks"] < 5 and tag not in lonely]:
+    if few := [tag for tag, found in per_tag.items() if found["tracks"] < FEW_TRACKS and tag not in lonely]:
         notes.append(f"Too few tracks to measure reliably: {some(few)}.")
-    if untested := [tag for tag, found in per_tag.items() if found["roc_auc"] is None]:
+    if untested := [tag for tag, found in per_tag.items() if found.get("roc_auc", 0) is None]:
         notes.append(
-            f"No test part has tracks both with and without {some(untested)}, so the AUCs leave that out."
+            f"No test part has tracks both with and without {some(untested)}, so ROC-AUC leaves that out."
         )
     return notes

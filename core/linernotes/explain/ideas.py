@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from linernotes.interfaces.rows import Array, Feature
+from linernotes.base.arrays import Array
+from linernotes.roles.rows import Feature
 
 # Features that declare no idea are merged from this correlation on.
 RELATED = 0.8

@@ -1,19 +1,15 @@
 """What a model listens for, over its training tracks as a whole."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
+from linernotes.base.arrays import Array
+from linernotes.explain.explainer import Explainer
 from linernotes.explain.ideas import Ideas
 from linernotes.explain.reasons import REASONS, attributions
-from linernotes.explain.wording import lead, reason
-from linernotes.interfaces.rows import Array
-from linernotes.tagging.tagged import Reason
-
-if TYPE_CHECKING:
-    from linernotes.pipeline.model import Model
+from linernotes.explain.wording import Reason, lead, reason
 
 TRACKS = 120
 MAX_TAGS = 100
@@ -29,9 +25,9 @@ class Profile:
     scale: str
 
 
-def profile(model: "Model") -> Profile:
+def profile(model: Explainer) -> Profile:
     """From a sample of the training tracks, with some of each tag's; for the commonest tags, if very many."""
-    x, y = model.memory.x.astype(np.float32), model.memory.y.astype(bool)
+    x, y = model.memory.x.astype(np.float32), model.task.members(model.memory.y)
     tags = sorted(tag for tag in np.argsort(-y.sum(axis=0), kind="stable")[:MAX_TAGS] if y[:, tag].any())
     shuffled = np.random.default_rng(0).permutation(len(x))
     each = max(3, TRACKS // max(len(tags), 1))

@@ -1,19 +1,15 @@
 """The main reasons for and against a track's tags, and its nearest training tracks."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import attrs
 import numpy as np
 
-from linernotes.evaluation.metrics import pooled
+from linernotes.base.arrays import Array, pooled
+from linernotes.explain.explainer import Explainer
 from linernotes.explain.wording import lead, reason
-from linernotes.interfaces.classifier import Attribution
-from linernotes.interfaces.rows import Array
-from linernotes.tagging.tagged import Tagged
-
-if TYPE_CHECKING:
-    from linernotes.pipeline.model import Model
+from linernotes.roles.predictor import Attribution
 
 REASONS = 5
 NEAREST = 3
@@ -21,7 +17,7 @@ NEAREST = 3
 CELLS = 2**22
 
 
-def attributions(model: "Model", scaled: Array, tracks: Array) -> Iterator[Attribution]:
+def attributions(model: Explainer, scaled: Array, tracks: Array) -> Iterator[Attribution]:
     """Each track's attribution in turn: the mean over its rows, which follow one another."""
     edges = np.flatnonzero(np.diff(tracks, prepend=-1, append=-1))
     size = max(1, CELLS * (len(edges) - 1) // (len(model.tags) * scaled.size))
@@ -34,21 +30,26 @@ def attributions(model: "Model", scaled: Array, tracks: Array) -> Iterator[Attri
 
 
 def explained(
-    model: "Model", results: Sequence[Tagged], values: Array, scaled: Array, tracks: Array, distances: Array
-) -> list[Tagged]:
-    """The results with reasons for each tag given, or for the closest tag where none was."""
+    model: Explainer,
+    wanted: Sequence[Sequence[str]],
+    values: Array,
+    scaled: Array,
+    tracks: Array,
+    distances: Array,
+) -> list[dict[str, Any]]:
+    """Each track's `reasons` and `attribution` for its wanted tags, and its `nearest` training tracks."""
     known = np.isfinite(values)
     with np.errstate(invalid="ignore"):
         means = pooled(np.where(known, values, 0), tracks) / pooled(known.astype(float), tracks)
-    parts = zip(results, attributions(model, scaled, tracks), means, pooled(scaled, tracks), distances)
+    parts = zip(wanted, attributions(model, scaled, tracks), means, pooled(scaled, tracks), distances)
     return [_explained(model, *part) for part in parts]
 
 
 def _explained(
-    model: "Model", result: Tagged, found: Attribution, values: Array, scaled: Array, distances: Array
-) -> Tagged:
+    model: Explainer, names: Sequence[str], found: Attribution, values: Array, scaled: Array, distances: Array
+) -> dict[str, Any]:
     reasons, accounts = {}, {}
-    for name in result.tags or [next(iter(result.scores))]:
+    for name in names:
         tag = model.tags.index(name)
         effects = model.ideas.totals(found.values[tag])
         chosen = _main(effects)
@@ -68,12 +69,18 @@ def _explained(
     nearest = [
         {
             "track": memory.names[i],
-            "tags": [model.tags[j] for j in np.flatnonzero(memory.y[i])],
+            **_labels(model, memory.y[i]),
             "distance": float(distances[i]),
         }
         for i in np.argsort(distances, kind="stable")[:NEAREST]
     ]
-    return attrs.evolve(result, reasons=reasons, attribution=accounts, nearest=nearest)
+    return {"reasons": reasons, "attribution": accounts, "nearest": nearest}
+
+
+def _labels(model: Explainer, y: Array) -> dict[str, Any]:
+    if model.task.numeric:
+        return {"values": {name: float(value) for name, value in zip(model.tags, y) if not np.isnan(value)}}
+    return {"tags": [model.tags[j] for j in np.flatnonzero(y == 1)]}
 
 
 def _main(effects: Array) -> list[int]:

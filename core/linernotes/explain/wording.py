@@ -1,21 +1,36 @@
 """A reason in plain words, with a comparison to the training tracks."""
 
 import math
-from typing import TYPE_CHECKING
 
+import attrs
 import numpy as np
 
-from linernotes.interfaces.rows import Array, Feature
-from linernotes.tagging.tagged import Reason
-
-if TYPE_CHECKING:
-    from linernotes.pipeline.model import Model
+from linernotes.base.arrays import Array
+from linernotes.explain.explainer import Explainer
+from linernotes.roles.rows import Feature
 
 # A value must pass this share of the tracks to be called high or low.
 MARKED = 0.6
 
 
-def lead(model: "Model", idea: int, effects: Array, scaled: Array) -> int:
+@attrs.frozen
+class Reason:
+    """One musical idea's part in a tag's score, or in a value.
+
+    Attributes:
+        feature: The name of the idea's feature that pushes hardest.
+        value: That feature's value, in its own unit; None if it could not be measured.
+        contribution: The sum over the idea's features, on the scale that `Tagged.attribution` names.
+        text: The reason in words.
+    """
+
+    feature: str
+    value: float | None
+    contribution: float
+    text: str
+
+
+def lead(model: Explainer, idea: int, effects: Array, scaled: Array) -> int:
     """The feature that speaks for an idea. A middling value says little, so it comes last."""
     leads = model.ideas.leads(idea, effects)
     return next((j for j in leads if not _middling(*model.memory.shares(j, scaled[j]))), leads[0])
@@ -27,7 +42,7 @@ def _middling(below: float, above: float) -> bool:
 
 
 def reason(
-    model: "Model", column: int, tag: int, scaled: Array, value: float | None, effect: float
+    model: Explainer, column: int, tag: int, scaled: Array, value: float | None, effect: float
 ) -> Reason:
     """`scaled` is the track's row. `value` is the feature's own: NaN if missing, None if not known here."""
     feature = model.features[column]
@@ -64,15 +79,19 @@ def _percent(share: float) -> str:
     return "all" if share == 1 else f"{min(max(round(100 * share), 1), 99)}%"
 
 
-def _latent(model: "Model", family: str, tag: int, scaled: Array, effect: float) -> Reason:
+def _latent(model: Explainer, family: str, tag: int, scaled: Array, effect: float) -> Reason:
     """A family's dimensions mean nothing one by one, so they are measured along the tag's own direction."""
     members = [j for j, feature in enumerate(model.features) if feature.opaque and feature.family == family]
-    x, tagged = model.memory.x[:, members].astype(np.float32), model.memory.y[:, tag].astype(np.float32)
+    x, tagged = (
+        model.memory.x[:, members].astype(np.float32),
+        model.task.members(model.memory.y)[:, tag].astype(np.float32),
+    )
     direction = (tagged - tagged.mean()) @ x
     below = float((x @ direction < scaled[members] @ direction).mean())
     side, share = ("more", below) if below >= 0.5 else ("less", 1 - below)
     text = (
-        f"to the {family} features, it sounds {side} like {model.tags[tag]} than {_percent(share)} "
+        f"to the {family} features, it sounds {side} like {'high ' * model.task.numeric}{model.tags[tag]} "
+        f"than {_percent(share)} "
         "of the training tracks do"
     )
     return Reason(family, below, effect, text)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from linernotes.audio.embedded.fields import Fields, opened, separate, tag_values
 from linernotes.audio.embedded.tags import MARKER, Entry, Source, Splice
-from linernotes.errors import LinernotesError
-from linernotes.guard import file_digest
+from linernotes.base.errors import LinernotesError
+from linernotes.base.guard import file_digest
 from linernotes.library.patches import patched, reverse, spliced
 from linernotes.library.records import Change, Original
 

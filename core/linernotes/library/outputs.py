@@ -10,10 +10,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from linernotes.errors import LinernotesError
-from linernotes.guard import check_output, writing
+from linernotes.base.errors import LinernotesError
+from linernotes.base.guard import check_output, check_suffix, writing
 from linernotes.library import sheets
-from linernotes.tagging.tagged import Tagged
+from linernotes.model.tagged import Tagged
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,16 +26,6 @@ WRITERS = {
     ".xlsx": sheets.write_xlsx,
     ".arff": sheets.write_arff,
 }
-
-
-def check_suffix(path: str | os.PathLike[str], suffixes: Sequence[str]) -> str:
-    """The suffix of an output. An unknown one is refused."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in suffixes:
-        raise LinernotesError(
-            f"Cannot tell which format to write {path} in. End its name with one of {', '.join(suffixes)}."
-        )
-    return suffix
 
 
 def check_results(path: str | os.PathLike[str], tags: Sequence[str], force: bool) -> None:
@@ -111,7 +101,14 @@ def _table(
         first.append(result)
         if not result.error:
             break
-    columns: dict[str, type] = {"path": str, "tags": str, **{f"score: {tag}": float for tag in tags}}
+    numeric = bool(first) and first[-1].values is not None
+    # A person corrects `tags` or a value. Its twin under `guess` shows what the model had said.
+    if numeric:
+        answers = {f"{start}{name}": float for start in ("", "low: ", "high: ", "guess: ") for name in tags}
+        columns: dict[str, type] = {"path": str, "checked": str, **answers}
+    else:
+        columns = {"path": str, "tags": str, "checked": str, "accepted": str, "guess": str}
+        columns |= {f"score: {tag}": float for tag in tags}
     columns |= {"unfamiliar": bool, "analysed": str, "error": str}
     if first and first[-1].reasons is not None:
         columns["reasons"] = str
@@ -121,15 +118,22 @@ def _table(
             f"{tag}: " + "; ".join(f"{each.text} [{each.contribution:+.2f}]" for each in given)
             for tag, given in (result.reasons or {}).items()
         )
-        return [
-            _leading_from(folder, result.path, result.file) if result.file else result.path,
-            ";".join(result.tags),
-            *map(result.scores.get, tags),
-            None if result.error else result.unfamiliar,
-            result.analysed,
-            result.error,
-            " | ".join(reasons),
-        ][: len(columns)]
+        cells: dict[str, Any] = {
+            "path": _leading_from(folder, result.path, result.file) if result.file else result.path,
+            "tags": ";".join(result.tags),
+            "checked": "",
+            "accepted": ";".join(result.accepted),
+            "guess": ";".join(result.tags),
+            "unfamiliar": None if result.error else result.unfamiliar,
+            "analysed": result.analysed,
+            "error": result.error,
+            "reasons": " | ".join(reasons),
+        }
+        cells |= {f"score: {tag}": score for tag, score in result.scores.items()}
+        for name, (low, high) in (result.intervals or {}).items():
+            value = (result.values or {})[name]
+            cells |= {name: value, f"low: {name}": low, f"high: {name}": high, f"guess: {name}": value}
+        return list(map(cells.get, columns))
 
     return columns, map(row, chain(first, results))
 
@@ -145,6 +149,10 @@ def _write_playlists(results: Iterator[Tagged], path: Path, tags: Sequence[str],
         while batch := list(islice(results, 1000)):
             lines = defaultdict(list)
             for result in batch:
+                if result.values is not None:
+                    raise LinernotesError(
+                        "A playlist needs tags, and these results are numbers. Write a table."
+                    )
                 for tag in result.tags:
                     lines[tag].append(_playlist_line(result, path.parent))
             for tag, own in lines.items():

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import attrs
 
-from linernotes.atomic import replacing
 from linernotes.audio.embedded.fields import Fields, opened, separate, tag_values
-from linernotes.errors import LinernotesError, describe
-from linernotes.guard import file_digest
+from linernotes.base.atomic import replacing
+from linernotes.base.errors import LinernotesError, describe
+from linernotes.base.guard import file_digest
+from linernotes.base.places import records_folder
 from linernotes.library import records
 from linernotes.library.embedding import restore_copy, usual_place, write_copy
 from linernotes.library.records import Change
-from linernotes.library.settings import MIN_SCORE, check_settings, field_for
-from linernotes.places import records_folder
-from linernotes.tagging.tagged import Tagged
+from linernotes.library.settings import check_field, field_for
+from linernotes.model.tagged import Tagged
 from linernotes.workers.runtime import Runtime
 
 
@@ -67,31 +67,38 @@ def plan_tags(
     *,
     field: str | None = None,
     replace: bool = False,
-    min_score: float = MIN_SCORE,
+    min_score: float | None = None,
     break_links: bool = False,
 ) -> TagPlan:
     """Plan to store results in their files' genre, mood or grouping. Nothing is written until `apply`.
 
-    `field` follows by default from what the model was trained on. A value that a person gave is kept
-    unless `replace`. Tags that score under `min_score` are left out, and so are tracks unlike the training
-    music, unless `min_score` is 0. A file with other hard links is left alone unless `break_links`.
+    Args:
+        results: What `Model.tag` or `Model.stream` gave. Their `accepted` tags are stored.
+        field: By default it follows from what the model was trained on.
+        replace: Replace a value that a person gave.
+        min_score: Store every tag from this score on instead; unless it is 0, only for familiar tracks.
+        break_links: Change files that have other hard links too.
     """
-    given = check_settings(field, min_score)
+    given = check_field(field)
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise LinernotesError(f"The least score to write must be from 0 to 1, not {min_score:g}.")
     changes: dict[str, Change] = {}
     skipped, failures = {}, {}
     for result in results:
         if result.error:
             failures[result.path] = result.error
             continue
+        if result.values is not None:
+            raise LinernotesError("Only tags can be written into files, and these results are numbers.")
         if not result.file:
             raise LinernotesError("Tags are written into audio files, and a feature table has none.")
         path, field = os.path.realpath(result.file), given or field_for(result.target)
-        after = separate(tag for tag in result.tags if result.scores[tag] >= min_score)
+        after = separate(result.accepted if min_score is None else result.scoring(min_score))
         try:
             with _reading(path) as fields:
                 if fields.personal(field) and not replace:
                     skipped[result.path] = f"has a {field} already"
-                elif result.unfamiliar and min_score:
+                elif result.unfamiliar and not after:
                     skipped[result.path] = "unlike the training music"
                 elif not after:
                     skipped[result.path] = "uncertain" if result.tags else "no tag fits"

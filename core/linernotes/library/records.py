@@ -17,11 +17,11 @@ import attrs
 from attrs.validators import deep_iterable, in_, instance_of
 from filelock import FileLock
 
-from linernotes.atomic import TEMPORARY, replacing
-from linernotes.errors import LinernotesError, describe
+from linernotes.base.atomic import TEMPORARY, replacing
+from linernotes.base.errors import LinernotesError, describe
+from linernotes.base.places import records_folder
 from linernotes.library.patches import Patch
 from linernotes.library.settings import WRITABLE
-from linernotes.places import records_folder
 
 _TEXTS = deep_iterable(instance_of(str), instance_of(list))
 # Quotes inside a JSON string are escaped, so this is found only at the start of a change.

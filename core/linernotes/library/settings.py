@@ -1,22 +1,19 @@
-"""What may be written into audio files, and how sure a tag must be."""
+"""What may be written into audio files."""
 
 import re
 from collections.abc import Sequence
 
-from linernotes.errors import LinernotesError, some, unknown
+from linernotes.base.errors import LinernotesError, some, unknown
 
 # Each field, and the words by which a target's name shows that it belongs there.
 WRITABLE = {"genre": {"genre", "subgenre", "style"}, "mood": {"mood", "emotion"}, "grouping": {"grouping"}}
-MIN_SCORE = 0.6
 
 
-def check_settings(field: str | None, min_score: float) -> str | None:
-    """The field's own name. Settings that cannot work are refused."""
+def check_field(field: str | None) -> str | None:
+    """The field's own name. One that cannot be written is refused."""
     name = field and field.strip().casefold().removesuffix("s")
     if field is not None and name not in WRITABLE:
         raise unknown("field to write", field, WRITABLE)
-    if not 0 <= min_score <= 1:
-        raise LinernotesError(f"The least score to write must be from 0 to 1, not {min_score:g}.")
     return name
 
 

@@ -9,8 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from linernotes.base.errors import LinernotesError
 from linernotes.data.escaping import escaped
-from linernotes.errors import LinernotesError
 
 # Each column's name, and whether it holds str, float or bool. A cell without a value is None or NaN.
 Columns: TypeAlias = Mapping[str, type]

@@ -3,20 +3,22 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from linernotes.errors import counted, describe
-from linernotes.pipeline.model import Model
-from linernotes.registry import installed
-from linernotes.report.plots import bars
-from linernotes.report.scores import evaluation_sections
-from linernotes.report.section import Grid, Plot, Section
+from linernotes.base.errors import counted, describe
+from linernotes.base.plots import bars
+from linernotes.base.section import Grid, Plot, Section
+from linernotes.evaluation.score_sections import evaluation_sections
+from linernotes.explain.profile import profile
+from linernotes.model.trained import Trained
+from linernotes.report.acceptance import acceptance_sections
+from linernotes.roles.registry import installed
 
 
-def model_sections(model: Model) -> list[Section]:
+def model_sections(model: Trained) -> list[Section]:
     unmeasured = Section(
         "How accurate it is", ["This model was fitted without measuring it on held-out tracks."]
     )
     sections = evaluation_sections(model.evaluation) if model.evaluation else [unmeasured]
-    sections += [*_meaning(model), pipeline_section(model)]
+    sections += [*acceptance_sections(model), *_meaning(model), pipeline_section(model)]
     for component in model.pipeline.components:
         sections += _guarded(component.name, partial(component.sections, model))
     for name in installed().names("section"):
@@ -24,7 +26,7 @@ def model_sections(model: Model) -> list[Section]:
     return sections
 
 
-def pipeline_section(model: Model) -> Section:
+def pipeline_section(model: Trained) -> Section:
     stages = model.pipeline.stages
     chain = " -> ".join(", ".join(part.name for part in parts) for parts in stages.values() if parts)
     used = int((model.weights > 0).sum())
@@ -45,14 +47,16 @@ def pipeline_section(model: Model) -> Section:
     )
 
 
-def _meaning(model: Model) -> list[Section]:
-    from linernotes.explain.profile import profile
-
+def _meaning(model: Trained) -> list[Section]:
     found = profile(model)
     traits: list[str | Grid] = [
         f"The ideas that most raise each tag's score on its own training tracks ({found.scale}), and where "
         "the tag's median track stands."
     ]
+    if model.task.numeric:
+        traits = [
+            "The ideas that most raise each value on its highest quarter of tracks, and where those stand."
+        ]
     for tag, reasons in found.traits.items():
         rows = [[reason.text, reason.contribution] for reason in reasons]
         traits.append(Grid([tag, "Mean effect"], rows, tag * (many := len(found.traits) > 12), folded=many))
@@ -65,10 +69,13 @@ def _meaning(model: Model) -> list[Section]:
             importance.append(
                 bars(f"importance-by-{name}", caption, top, [shares[key] for key in top], "Share")
             )
-    return [Section("What defines each tag", traits), Section("What it listens to", importance)]
+    return [
+        Section(f"What defines each {'value' if model.task.numeric else 'tag'}", traits),
+        Section("What it listens to", importance),
+    ]
 
 
-def _plugin_section(name: str, model: Model) -> list[Section]:
+def _plugin_section(name: str, model: Trained) -> list[Section]:
     section = installed().get("section", name).build(model)
     return [section] if section else []
 

@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from linernotes.errors import LinernotesError
-from linernotes.interfaces.component import Component
-from linernotes.interfaces.extractor import Extractor
-from linernotes.registry import Preset
-from linernotes.report.section import Grid
+from linernotes.base.errors import LinernotesError
+from linernotes.base.section import Grid
+from linernotes.roles.component import Component
+from linernotes.roles.extractor import Extractor
+from linernotes.roles.registry import Preset
 
 
 def details(item: Any) -> list[Grid]:

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import attrs
 import numpy as np
 
-from linernotes.interfaces.component import Component, Fitted
-from linernotes.interfaces.rows import Feature
-from linernotes.pipeline.config import component
-from linernotes.registry import installed
+from linernotes.roles.component import Component, Fitted
+from linernotes.roles.config import component
+from linernotes.roles.registry import installed
+from linernotes.roles.rows import Feature
 
 T = TypeVar("T")
 

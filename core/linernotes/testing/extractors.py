@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from linernotes.audio.signal import Audio
-from linernotes.errors import AudioError, describe
-from linernotes.features.analysis import Heard, analyse
-from linernotes.interfaces.extractor import LearnedExtractor
-from linernotes.interfaces.rows import Prepared
-from linernotes.pipeline.context import Context
-from linernotes.pipeline.material import Layout
+from linernotes.base.errors import AudioError, describe
+from linernotes.extraction.analysis import Analysis, analyse
+from linernotes.extraction.layout import Layout
+from linernotes.roles.context import Context
+from linernotes.roles.extractor import LearnedExtractor
+from linernotes.roles.rows import Prepared
+from linernotes.tasks.kinds import SINGLE_LABEL
 from linernotes.testing.common import check_features, checked, reloaded, require, same
 from linernotes.testing.samples import sample_audio
 
@@ -20,7 +21,7 @@ def check_extractor(extractor: Any) -> None:
     layout = Layout((checked("extractor", extractor),))
     check_features(layout.features())
 
-    def hear(audio: Audio, may_refuse: bool = False) -> Heard | None:
+    def run(audio: Audio, may_refuse: bool = False) -> Analysis | None:
         try:
             return analyse(audio, layout.tasks, None)
         except AudioError as error:
@@ -28,7 +29,7 @@ def check_extractor(extractor: Any) -> None:
             require(refused, f"failed on {audio.duration:g} s of audio: {describe(error)}")
             return None
 
-    first, other, again = (hear(sample_audio(style)) for style in (0, 1, 0))
+    first, other, again = (run(sample_audio(style)) for style in (0, 1, 0))
     assert first and other and again
     for before, after in zip(first.outputs, again.outputs):
         require(
@@ -39,18 +40,18 @@ def check_extractor(extractor: Any) -> None:
     noise = np.random.default_rng(0).normal(0, 0.1, 96_000)
     odd = [sample_audio(2, 1.0), Audio(noise, 48_000), Audio(np.sin(np.arange(16_000) / 3) / 2, 8000)]
     for audio in odd:
-        hear(audio, may_refuse=True)
+        run(audio, may_refuse=True)
     for learned in layout.learned:
         _check_learned(learned, layout)
 
 
 def _check_learned(extractor: LearnedExtractor, layout: Layout) -> None:
-    heard = [analyse(sample_audio(k % 2, seed=k), layout.tasks, None) for k in range(12)]
-    _, (items,), tracks = layout.rows(heard)
+    found = [analyse(sample_audio(k % 2, seed=k), layout.tasks, None) for k in range(12)]
+    _, (items,), tracks = layout.rows(found)
     y = np.eye(2, dtype=np.int8)[tracks % 2]
     paths = tuple(f"/made-up/{k}.wav" for k in tracks)
     train = Prepared(
-        items=items, paths=paths, y=y, tags=("a", "b"), task="multiclass", tracks=tracks, groups=tracks
+        items=items, paths=paths, y=y, tags=("a", "b"), task=SINGLE_LABEL, tracks=tracks, groups=tracks
     )
     encoder, own = extractor.fit_encode(train, Context())
     check_features(encoder.features())

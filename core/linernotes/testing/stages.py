@@ -6,23 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from linernotes.interfaces.classifier import LOG_ODDS, log_odds
-from linernotes.interfaces.optimizer import SearchOver
-from linernotes.interfaces.rows import Array, Table, Task
-from linernotes.pipeline.context import Context
+from linernotes.base.arrays import Array
+from linernotes.roles.context import Context
+from linernotes.roles.optimizer import SearchOver
+from linernotes.roles.predictor import PROBABILITY
+from linernotes.roles.rows import Table
+from linernotes.tasks.kinds import TASKS
 from linernotes.testing.common import check_features, checked, reloaded, require, same
 from linernotes.testing.samples import sample_table
 
-SHAPES: tuple[tuple[Task, int], ...] = (
-    ("multiclass", 3),
-    ("multiclass", 2),
-    ("multilabel", 3),
-    ("multilabel", 1),
-)
 
-
-def _tables() -> Iterator[tuple[Table, Table]]:
-    for task, tags in SHAPES:
+def _tables(*components: Any) -> Iterator[tuple[Table, Table]]:
+    """Tables of each task that the components all serve: with three tags, and with the fewest."""
+    tasks = [task for task in TASKS if all(task in each.tasks for each in components)]
+    for task, tags in [(each, count) for each in tasks for count in (3, 1 + each.exclusive)]:
         train = sample_table(task, tags=tags)
         x, y = train.x.copy(), train.y.copy()
         yield train, sample_table(task, rows=60, tags=tags, seed=1)
@@ -30,22 +27,25 @@ def _tables() -> Iterator[tuple[Table, Table]]:
 
 
 def check_classifier(classifier: Any) -> None:
-    """For each task: valid probabilities, better than chance, repeatable, saved whole, and adding up."""
+    """For each of its tasks: valid predictions, better than chance, repeatable, saved whole, adding up."""
     made = checked("classifier", classifier)
     for unit in (0.0, 1.0):
         made.configure(**{name: dimension.decode(unit) for name, dimension in made.search_space().items()})
-    for train, test in _tables():
+    for train, test in _tables(made):
         context = Context(classifier=made)
         predictor = made.fit(train, context)
         proba = predictor.predict_proba(test.x)
         require(
             proba.shape == test.y.shape, f"predict_proba must have the shape (rows, tags), not {proba.shape}"
         )
-        require(((proba >= 0) & (proba <= 1)).all(), "probabilities must be from 0 to 1")
         require(
-            train.task == "multilabel" or same(proba.sum(axis=1), np.ones(len(proba))), "a row must sum to 1"
+            train.task.numeric or ((proba >= 0) & (proba <= 1)).all(), "probabilities must be from 0 to 1"
         )
-        require(context.measure(test, proba).roc_auc > 0.7, "it must learn an easy task")
+        require(
+            not train.task.exclusive or same(proba.sum(axis=1), np.ones(len(proba))), "a row must sum to 1"
+        )
+        found = context.measure(test, proba)
+        require(found.roc_auc > 0.7 or found.r2 > 0.4, "it must learn an easy task")
         require(
             same(predictor.predict_proba(test.x[:1]), proba[:1]), "a row must not depend on the other rows"
         )
@@ -60,7 +60,7 @@ def check_classifier(classifier: Any) -> None:
                 parts.values.shape == (5, *train.y.shape[1:], train.x.shape[1]),
                 "attribute: (rows, tags, columns)",
             )
-            score = log_odds(proba[:5], train.task) if parts.scale == LOG_ODDS else proba[:5]
+            score = proba[:5] if parts.scale == PROBABILITY else train.task.margins(proba[:5])
             require(
                 same(parts.base + parts.values.sum(axis=2), score, 1e-3),
                 "attributions must add up to the score",
@@ -70,7 +70,7 @@ def check_classifier(classifier: Any) -> None:
 def check_constructor(constructor: Any, classifier: Any = "linear") -> None:
     """The declared, described columns; repeatable; row by row; saved whole."""
     made, context = checked("constructor", constructor), Context(classifier=checked("classifier", classifier))
-    for train, test in _tables():
+    for train, test in _tables(made, context.classifier):
         transform = made.fit(train, context)
         check_features([*train.features, *transform.features()])
         added = transform.apply(test.x)
@@ -89,7 +89,7 @@ def check_constructor(constructor: Any, classifier: Any = "linear") -> None:
 def check_weighter(weighter: Any, classifier: Any = "linear") -> None:
     """A finite weight of 0 or more for each column, not all 0, and repeatable."""
     made, context = checked("weighter", weighter), Context(classifier=checked("classifier", classifier))
-    for train, _ in _tables():
+    for train, _ in _tables(made, context.classifier):
         weights = np.asarray(made.fit(train, context).values)
         require(weights.shape == train.x.shape[1:], "there must be one weight for each column")
         require(

@@ -7,15 +7,14 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future, InvalidStateError
 from contextlib import suppress
 from functools import cache, partial
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import PackageNotFoundError, entry_points, version
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import cloudpickle
 
-from linernotes.errors import LinernotesError, describe
-from linernotes.interfaces.component import Component
-from linernotes.registry import installed
-from linernotes.workers.local import WorkerLost, local_workers
+from linernotes.base.errors import LinernotesError, describe
+from linernotes.workers.local import LocalWorkers, WorkerLost
 
 T = TypeVar("T")
 
@@ -58,6 +57,12 @@ class ClusterWorkers(Executor):
     def __init__(self, client: Any) -> None:
         self.client = client
         self.width = max(1, sum(client.nthreads().values()))
+        self._futures: WeakSet[Future[Any]] = WeakSet()
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Drop this run's tasks. The cluster goes on."""
+        for future in list(self._futures):
+            future.cancel()
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         packer = _Packer()
@@ -65,6 +70,7 @@ class ClusterWorkers(Executor):
         task = (packer.buffer.getvalue(), packer.packages, getattr(fn, "timeout", None))
         remote = self.client.submit(_on_worker, *task, pure=False)
         future: Future[T] = Future()
+        self._futures.add(future)
         future.add_done_callback(lambda _: remote.release())
         # Dask's own callbacks run in a thread pool, which prints a traceback for any that is due at exit.
         threading.Thread(target=_relay, args=(future, remote), daemon=True).start()
@@ -72,7 +78,7 @@ class ClusterWorkers(Executor):
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    """Notes the package and version of each component that it packs."""
+    """Notes the package and version of each plugin whose objects it packs."""
 
     def __init__(self) -> None:
         self.buffer = io.BytesIO()
@@ -80,8 +86,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(self.buffer)
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Component) and (origin := installed().origin(value)).package:
-            self.packages[origin.package] = origin.package_version
+        if package := _plugin_packages().get(type(value).__module__.partition(".")[0]):
+            self.packages[package] = _version(package)
         return super().reducer_override(value)
 
 
@@ -97,6 +103,13 @@ def _relay(future: Future[Any], remote: Any) -> None:
         except BaseException as error:
             gone = LinernotesError("The Dask scheduler went away. Run again to go on from here.")
             future.set_exception(gone if remote.status == "cancelled" else error)
+
+
+@cache
+def _plugin_packages() -> dict[str, str]:
+    """The distribution of each top-level module that holds a plugin."""
+    points = {each.module.partition(".")[0]: each.dist for each in entry_points(group="linernotes")}
+    return {module: dist.name for module, dist in points.items() if dist}
 
 
 @cache
@@ -122,7 +135,8 @@ def _on_worker(payload: bytes, packages: dict[str, str], timeout: float | None) 
     multiprocessing.current_process().daemon = False
     task = partial(_open_and_run, payload)
     task.timeout = timeout  # type: ignore[attr-defined]
-    return local_workers(worker.state.nthreads).submit(task).result()
+    with LocalWorkers(1) as child:
+        return child.submit(task).result()
 
 
 def _open_and_run(payload: bytes) -> bytes:

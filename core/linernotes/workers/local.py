@@ -1,24 +1,25 @@
 """Local worker processes, each of which can be lost without harm to the others."""
 
 import atexit
+import math
 import os
-import queue
 import signal
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor, Future, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import cache
+from functools import partial
 from typing import Any, TypeVar
 
 import loky
 import psutil
 
-from linernotes.errors import LinernotesError
+from linernotes.base.errors import LinernotesError
 
 T = TypeVar("T")
 
+POLL_SECONDS = 0.05
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -43,6 +44,7 @@ class Lane:
 
     def __init__(self) -> None:
         self._pool: Any = None
+        self.stopped = threading.Event()
         self._sources: dict[str, str] = {}
 
     def run(self, task: Callable[[], T], timeout: float | None, sources: Mapping[str, str]) -> T:
@@ -58,9 +60,13 @@ class Lane:
         pool = self._pool
         try:
             future = pool.submit(_run_in, os.getcwd(), task)
-            if not wait([future], timeout).done:
-                self.close()
-                raise WorkerLost(f"no result after {timeout:g} s; the worker was stopped")
+            started = time.monotonic()
+            while not wait([future], POLL_SECONDS).done:
+                if (waited := time.monotonic() - started) > (timeout or math.inf) or self.stopped.is_set():
+                    self.close()
+                    raise WorkerLost(
+                        f"no result after {min(waited, timeout or waited):g} s; the worker was stopped"
+                    )
             return future.result()
         except loky.BrokenProcessPool as error:
             self.close()
@@ -76,51 +82,54 @@ class Lane:
 
 
 class LocalWorkers(Executor):
-    """An executor over lanes. Processes start when first needed, and are kept for the next call."""
+    """One run's executor.
 
-    def __init__(self, count: int) -> None:
-        self._tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any], Any]] = queue.SimpleQueue()
-        self._lanes = [Lane() for _ in range(count)]
-        # Last in, first out: a small job reuses a warm process instead of starting another.
-        self._idle: queue.LifoQueue[Lane] = queue.LifoQueue()
-        for lane in self._lanes:
-            self._idle.put(lane)
-            threading.Thread(target=self._serve, daemon=True).start()
+    It borrows processes that are idle, and gives back those that it has not stopped.
+    """
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self._threads = ThreadPoolExecutor(width)
+        self._busy: set[Lane] = set()
+        self._closed = False
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        """A `timeout` attribute on `fn` limits its running time."""
-        future: Future[T] = Future()
-        self._tasks.put((future, lambda: fn(*args, **kwargs), fn))
-        return future
+        """The attributes `timeout` and `sources` of `fn`, if it has them, are as for `Lane.run`."""
+        timeout, sources = getattr(fn, "timeout", None), getattr(fn, "sources", {})
+        return self._threads.submit(self._run, partial(fn, *args, **kwargs), timeout, sources)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Stop the processes, and with them any running task. They start again on demand."""
-        for lane in self._lanes:
-            lane.close()
+        """Drop this run's waiting tasks, and stop its running ones."""
+        with _LOCK:
+            self._closed = True
+            for lane in self._busy:
+                lane.stopped.set()
+        self._threads.shutdown(wait, cancel_futures=True)
 
-    def _serve(self) -> None:
-        while True:
-            future, task, given = self._tasks.get()
-            if future.set_running_or_notify_cancel():
-                lane = self._idle.get()
-                try:
-                    try:
-                        result = lane.run(
-                            task, getattr(given, "timeout", None), getattr(given, "sources", {})
-                        )
-                    finally:
-                        self._idle.put(lane)
-                    future.set_result(result)
-                except BaseException as error:
-                    future.set_exception(error)
-            future = task = given = result = None  # type: ignore[assignment]
+    def _run(self, task: Callable[[], T], timeout: float | None, sources: Mapping[str, str]) -> T:
+        with _LOCK:
+            if self._closed:
+                raise WorkerLost("the run has ended")
+            # Last in, first out: a small job reuses a warm process instead of starting another.
+            self._busy.add(lane := _IDLE.pop() if _IDLE else Lane())
+            lane.stopped.clear()
+        try:
+            return lane.run(task, timeout, sources)
+        finally:
+            with _LOCK:
+                self._busy.discard(lane)
+                _IDLE.append(lane)
 
 
-@cache
-def local_workers(count: int) -> LocalWorkers:
-    workers = LocalWorkers(count)
-    atexit.register(workers.shutdown)
-    return workers
+# Starting a process takes longer than most runs, so idle ones wait here for the next.
+_IDLE: list[Lane] = []
+_LOCK = threading.Lock()
+
+
+@atexit.register
+def _close_idle() -> None:
+    for lane in _IDLE:
+        lane.close()
 
 
 def _run_in(folder: str, task: Callable[[], T]) -> T:

@@ -1,44 +1,58 @@
 """The options that every run shares, and running tasks under them."""
 
 import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import Executor, Future, wait
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+from itertools import count
+from typing import Any, TypeAlias, TypedDict, TypeVar
 
 import attrs
 
-from linernotes.errors import LinernotesError
-
-if TYPE_CHECKING:
-    from linernotes.interfaces.extractor import BaseExtractor
+from linernotes.base.errors import Cancelled, LinernotesError
 
 T = TypeVar("T")
 R = TypeVar("R")
+Progress: TypeAlias = bool | Callable[[str, int, int], object]
+
+POLL_SECONDS = 0.1
 
 
 class RunOptions(TypedDict, total=False):
-    """Keywords accepted by everything that extracts, fits or tags; see `Runtime`."""
+    """The keywords of everything that extracts, fits or tags. `Runtime` describes them."""
 
     seed: int
     jobs: int | None
     cache: bool
     scheduler: Any
     timeout: float
-    progress: bool
+    progress: Progress
+    cancel: threading.Event | None
 
 
 @attrs.frozen(kw_only=True)
 class Runtime:
-    """`jobs` defaults to all cores. `scheduler` is a Dask client or address. `timeout` is seconds a file."""
+    """How one run uses the machine. Its workers are its own: ending it disturbs no other run.
+
+    Attributes:
+        seed: The seed of every random choice.
+        jobs: The number of worker processes; by default one for each core.
+        cache: Whether to read and write the feature cache.
+        scheduler: A Dask client, or a scheduler's address.
+        timeout: The seconds after which a file is given up.
+        progress: True for a bar on standard error, or a function that is called with the step's name, how
+            many of its items are done, and their total.
+        cancel: Once this event is set, from any thread, the run stops its workers and raises `Cancelled`.
+    """
 
     seed: int = 0
     jobs: int | None = None
     cache: bool = True
     scheduler: Any = None
     timeout: float = 600.0
-    progress: bool = False
+    progress: Progress = False
+    cancel: threading.Event | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -54,21 +68,39 @@ class Runtime:
 
     @property
     def cores(self) -> int:
+        """The number of local processes that the run may use."""
         import loky
 
         return self.jobs or loky.cpu_count()
 
-    def executor(self, extractors: Iterable["BaseExtractor"] = ()) -> tuple[Executor, int]:
-        """The executor, and how many tasks it runs at once. An extractor may ask for fewer local ones."""
-        if self.scheduler is not None:
-            from linernotes.workers.cluster import cluster_workers
+    def check(self) -> None:
+        """Raise `Cancelled` if the run has been cancelled. A long loop should call this now and then."""
+        if self.cancel is not None and self.cancel.is_set():
+            raise Cancelled("The run was cancelled.")
 
-            workers = cluster_workers(self.scheduler)
-            return workers, workers.width
-        from linernotes.workers.local import local_workers
+    @contextmanager
+    def workers(self, most: int | None = None) -> Iterator[tuple[Executor, int]]:
+        """Yield an executor, and how many tasks it runs at once: at `most` that many local ones.
 
-        count = min([self.cores, *filter(None, (extractor.max_workers() for extractor in extractors))])
-        return local_workers(count), count
+        Its unfinished tasks end with the block.
+        """
+        from linernotes.workers.cluster import cluster_workers
+        from linernotes.workers.local import LocalWorkers
+
+        local = self.scheduler is None
+        with (
+            LocalWorkers(min(self.cores, most or self.cores))
+            if local
+            else cluster_workers(self.scheduler) as pool
+        ):
+            yield pool, pool.width
+
+    def finished(self, futures: Collection[Future[R]]) -> set[Future[R]]:
+        """Wait for one of the futures, and return those that are done."""
+        while True:
+            self.check()
+            if done := wait(futures, POLL_SECONDS, "FIRST_COMPLETED").done:
+                return done
 
     def map(
         self,
@@ -77,7 +109,7 @@ class Runtime:
         label: str = "",
         lost: Callable[[T, str], R] | None = None,
     ) -> Iterator[R]:
-        """`function` of each item, in order: on the workers, or here when there is nothing to share out.
+        """Yield `function` of each item, in order: from the workers, if there is work to share.
 
         With `lost`, even a lone item goes to a worker, and gives `lost(item, cause)` if that worker dies.
         """
@@ -85,31 +117,37 @@ class Runtime:
         with self.bar(label, len(todo)) as advance:
             if self.scheduler is None and (self.cores == 1 or (len(todo) < 2 and not lost)):
                 for item in todo:
-                    yield function(item)
+                    self.check()
+                    result = function(item)
                     advance()
+                    yield result
                 return
             from linernotes.workers.local import WorkerLost
 
-            executor, _ = self.executor()
-            pending = deque(executor.submit(function, item) for item in todo)
-            try:
-                for future in pending:
-                    future.add_done_callback(lambda _: advance())
+            with self.workers() as (executor, _):
+                futures = [executor.submit(function, item) for item in todo]
+                running = set(futures)
                 for item in todo:
+                    while futures[0] in running:
+                        for done in self.finished(running):
+                            running.remove(done)
+                            advance()
                     try:
-                        result = pending[0].result()
+                        result = futures.pop(0).result()
                     except WorkerLost as error:
                         if lost is None:
                             raise
                         result = lost(item, str(error))
-                    pending.popleft()
                     yield result
-            finally:
-                stop(executor, pending)
 
     @contextmanager
-    def bar(self, label: str, total: int) -> Iterator[Callable[[], None]]:
-        """A progress bar with the time left, on standard error. Yields the function that advances it."""
+    def bar(self, label: str, total: int) -> Iterator[Callable[[], object]]:
+        """Report a step's progress. Yields the function to call as each of its `total` items is done."""
+        if callable(report := self.progress) and label:
+            done = count(1)
+            report(label, 0, total)
+            yield lambda: report(label, next(done), total)
+            return
         if not (self.progress and label and total > 1):
             yield lambda: None
             return
@@ -130,12 +168,6 @@ class Runtime:
         ) as display:
             task = display.add_task(label, total=total)
             yield lambda: display.advance(task)
-
-
-def stop(executor: Executor, futures: Iterable[Future[Any]]) -> None:
-    """End the tasks that are left after an error or an interrupt."""
-    if [future for future in futures if not future.cancel() and not future.done()]:
-        executor.shutdown(wait=False)
 
 
 def _serial(seed: int, cache: bool, timeout: float) -> Runtime:

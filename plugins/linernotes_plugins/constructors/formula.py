@@ -52,10 +52,9 @@ class Formula(ln.Constructor):
                 )
             known[each.name] = None
         raw = {n[1] for _, tree in found for n in nodes(tree) if isinstance(n, tuple) and n[0] == "raw"}
-        figures = [pair for scaler in context.scalers for pair in zip(scaler.centre, scaler.factor)]
         units = {
-            name: (float(centre), float(factor and 1 / factor))
-            for name, (centre, factor) in zip(train.names, figures)
+            name: (float(centre), float(spread))
+            for name, centre, spread in zip(train.names, train.centre, train.spread)
             if name in raw
         }
         analysis = {

@@ -129,8 +129,8 @@ def check(
     surrogate: Surrogate, importance: ln.Array, fit: ln.Table, held: ln.Table, context: ln.Context
 ) -> dict[str, Any]:
     """Compare the surrogate with a learned extractor's own network, or else the unweighted classifier."""
-    if context.reference is not None:
-        predict, original = context.reference, "the extractor's own network"
+    if fit.reference is not None:
+        predict, original = fit.reference, "the extractor's own network"
     elif context.classifier is not None:
         predict, original = context.fit(fit).predict_proba, f"{context.classifier.name} on unweighted columns"
     else:

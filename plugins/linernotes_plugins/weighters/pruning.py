@@ -149,7 +149,10 @@ class ShapPrune(SurrogateWeighter):
         orders = [self.removal_order(runs, families) for runs in evidence]
         masks = [[self.mask(order, level, len(families)) for order in orders] for level in levels]
         probabilities = trials.predict(masks)
-        scores = [trials.context.measure_tags(held, proba) for proba in probabilities]
+        scores = [
+            held.task.tag_scores(ln.pooled(held.y, held.tracks), ln.pooled(proba, held.tracks))
+            for proba in probabilities
+        ]
         tried: list[dict[str, Any]] = [
             {
                 "level": level,

@@ -16,7 +16,7 @@ def _predict(context: ln.Context, task: tuple[ln.Table, ln.Table, list[ln.Array]
     results = []
     for weights in candidates:
         weighted = held.weighted(weights)
-        inner = context.replace(valid=None if context.valid is None else weighted, reference=None)
+        inner = context.replace(valid=None if context.valid is None else weighted)
         results.append(inner.fit(fit.weighted(weights)).predict_proba(weighted.x))
     return results
 
@@ -46,7 +46,7 @@ class Trials:
             ):
                 keys += share
                 tasks.append((*split, [distinct[key] for key in share]))
-        done = self.context.map(partial(_predict, self.context.replace(reference=None)), tasks)
+        done = self.context.map(partial(_predict, self.context), tasks)
         self.known.update(zip(keys, (proba for share in done for proba in share)))
         return [np.vstack([self.known[k, w.tobytes()] for k, w in enumerate(each)]) for each in candidates]
 

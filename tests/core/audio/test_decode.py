@@ -8,9 +8,9 @@ import pytest
 
 import linernotes as ln
 from audio_files import FORMATS, LOSSY, likeness, music, write_audio
-from linernotes import limits
 from linernotes.audio import decode
 from linernotes.audio.files import audio_files
+from linernotes.base import limits
 
 
 def heard(path):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import linernotes as ln
-from linernotes import limits
+from linernotes.base import limits
 
 LINEAR = ("--classifier", "linear", "--jobs", 1)
 

@@ -7,9 +7,9 @@ from scipy.sparse.csgraph import connected_components
 
 import linernotes as ln
 from linernotes.data.escaping import escaped, unescaped
-from linernotes.data.folds import assign_folds, assign_parts
 from linernotes.data.grouping import merge_groups
 from linernotes.data.labels import folded, split_tags, tag_matrix
+from linernotes.tasks.folds import assign_folds, assign_parts
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 awkward = st.text("'=-+@;, \t\"aA0é/") | st.sampled_from(["NA", "null", "007", "1e3", "True"]) | st.text()

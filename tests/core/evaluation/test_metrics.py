@@ -2,11 +2,11 @@ import itertools
 
 import numpy as np
 import pytest
+from linernotes.evaluation.paired import paired, sign_flip
 from scipy import stats
 from sklearn import metrics
 
-from linernotes.evaluation.metrics import best_thresholds, decide, measures
-from linernotes.evaluation.paired import paired, sign_flip
+from linernotes.tasks.metrics import best_thresholds, decide, measures
 
 
 def test_weighted_metrics_match_scikit_learn_with_ties():

@@ -4,8 +4,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import linernotes as ln
+from linernotes.audio.synthetic import RATE, STYLES, render, write_wav
 from linernotes.explain.wording import lead, reason
-from linernotes.synthetic import RATE, STYLES, render, write_wav
 from made_up import table
 
 # The fusion network's own head takes no table; it is tested with that network.

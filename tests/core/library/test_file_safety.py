@@ -9,8 +9,8 @@ import pytest
 
 import linernotes as ln
 from audio_files import write_audio
-from linernotes import atomic
 from linernotes.audio.embedded.fields import read_fields
+from linernotes.base import atomic
 from linernotes.library import records
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import linernotes as ln
-from linernotes.tagging.tagged import Reason, Tagged
+from linernotes.model.tagged import Reason, Tagged
 
 TAGS = ["=1+1", "-calm", "AC/DC", "ac_dc", "path"]
 NAMES = ["=cmd.wav", "#1, é.wav", "a;@b.wav"]

@@ -11,7 +11,7 @@ import linernotes as ln
 from audio_files import add_chunk, write_audio
 from linernotes.audio.embedded.fields import read_fields
 from linernotes.library import embedding
-from linernotes.tagging.tagged import Tagged
+from linernotes.model.tagged import Tagged
 
 KINDS = ("a.mp3", "a.flac", "a.ogg", "a.opus", "a.m4a", "alac.m4a", "s24.wav", "a.aiff")
 COVER = b"\xff\xd8\xff\xe0\0\x10JFIF\0" + bytes(range(256))

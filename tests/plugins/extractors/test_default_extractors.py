@@ -8,7 +8,7 @@ import pytest
 import soxr
 
 import linernotes as ln
-from linernotes.synthetic import RATE, STYLES, render
+from linernotes.audio.synthetic import RATE, STYLES, render
 from linernotes.testing import check_extractor
 from linernotes_plugins.extractors.rhythm import Rhythm
 from linernotes_plugins.extractors.timbre import Timbre

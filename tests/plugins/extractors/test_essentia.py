@@ -3,7 +3,7 @@ import pytest
 import soxr
 
 import linernotes as ln
-from linernotes.synthetic import STYLES, render, write_wav
+from linernotes.audio.synthetic import STYLES, render, write_wav
 from linernotes.testing import check_extractor
 from linernotes_plugins.extractors.essentia import DESCRIPTORS, Essentia
 from linernotes_plugins.extractors.essentia.frames import RATE, algorithms

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import linernotes as ln
-from linernotes.synthetic import write_wav
+from linernotes.audio.synthetic import write_wav
 from linernotes.testing import check_extractor
 from linernotes_plugins.extractors.harmony import Chord, Harmony, functions, parse_chord, read_lab
 from progressions import PROGRESSIONS, RATE, TIMBRES, in_key, render, share_right

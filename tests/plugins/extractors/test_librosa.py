@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import linernotes as ln
-from linernotes.synthetic import RATE, STYLES, render
+from linernotes.audio.synthetic import RATE, STYLES, render
 from linernotes.testing import check_extractor
 from linernotes_plugins.extractors.librosa import Librosa
 from linernotes_plugins.librosa_support import load_librosa

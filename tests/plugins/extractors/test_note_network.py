@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import linernotes as ln
-from linernotes.synthetic import STYLES, render, write_wav
+from linernotes.audio.synthetic import STYLES, render, write_wav
 from linernotes.testing import check_extractor
 from linernotes_plugins.extractors.note_network import NoteNetwork, measure_use, pitch, threshold_scores
 from linernotes_plugins.extractors.note_network.measures import MEASURES, measures, transitions

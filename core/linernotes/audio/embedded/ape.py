@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from linernotes.audio.embedded import vorbis
 from linernotes.audio.embedded.tags import Entry, Source, Splice, Tag, packed, text
-from linernotes.errors import LinernotesError
+from linernotes.base.errors import LinernotesError
 
 MAGIC = b"APETAGEX"
 FOOTER = struct.Struct("<8sIIII8s")

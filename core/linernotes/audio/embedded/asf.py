@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from uuid import UUID
 
 from linernotes.audio.embedded.tags import MARKER, Entry, Layout, Source, Splice, Tag, packed, resized, sized
-from linernotes.errors import LinernotesError
+from linernotes.base.errors import LinernotesError
 
 HEADER, PROPERTIES, EXTENSION, DESCRIPTION, EXTENDED, METADATA, LIBRARY = (
     UUID(name).bytes_le

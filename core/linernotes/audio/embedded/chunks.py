@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from linernotes.audio.embedded.id3 import Id3, is_id3
 from linernotes.audio.embedded.tags import Entry, Layout, Order, Source, Splice, Tag, packed, resized, text
-from linernotes.errors import LinernotesError
+from linernotes.base.errors import LinernotesError
 
 INFO_KEYS = {
     "genre": ("IGNR", "GENR"),

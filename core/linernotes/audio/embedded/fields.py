@@ -11,7 +11,7 @@ import xxhash
 from linernotes.audio.embedded import vorbis
 from linernotes.audio.embedded.layouts import NoTags, layout
 from linernotes.audio.embedded.tags import MARKER, Entry, Layout, Source, Tag
-from linernotes.errors import unknown
+from linernotes.base.errors import unknown
 
 FIELDS = tuple(field for field in vorbis.KEYS if field != MARKER)
 

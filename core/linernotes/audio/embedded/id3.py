@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from linernotes.audio.embedded.tags import MARKER, Entry, Source, Splice, Tag, packed, text
-from linernotes.errors import LinernotesError
+from linernotes.base.errors import LinernotesError
 
 KEYS = {
     "genre": ("TCON", "TXXX:GENRE"),

@@ -9,7 +9,7 @@ from linernotes.audio.embedded.mp4 import mp4
 from linernotes.audio.embedded.ogg import ogg
 from linernotes.audio.embedded.tags import Layout, Source, Tag
 from linernotes.audio.embedded.vorbis import flac
-from linernotes.errors import LinernotesError
+from linernotes.base.errors import LinernotesError
 
 Loose = Id3 | Id3v1 | ape.Ape
 # Monkey's Audio, WavPack, Musepack 7 and 8, TAK and OptimFROG.

@@ -8,7 +8,7 @@ import numpy as np
 from linernotes.audio.embedded import vorbis
 from linernotes.audio.embedded.id3 import genre_names
 from linernotes.audio.embedded.tags import Entry, Layout, Source, Splice, Tag, packed, resized, text
-from linernotes.errors import LinernotesError
+from linernotes.base.errors import LinernotesError
 
 FREEFORM, QUICKTIME = "----:", "com.apple.quicktime."
 ATOMS = {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from linernotes.audio.embedded.tags import Layout, Source, Splice, packed
 from linernotes.audio.embedded.vorbis import COMMENT_BLOCK, Comments
-from linernotes.errors import LinernotesError
+from linernotes.base.errors import LinernotesError
 
 # How each codec's first packet starts, and how many bytes come before the comments in its second.
 CODECS = {b"\1vorbis": 7, b"OpusHead": 8, b"\x7fFLAC": 4, b"Speex   ": 0}

@@ -7,8 +7,8 @@ from typing import BinaryIO, ClassVar, Literal, NamedTuple, TypeAlias
 
 import attrs
 
-from linernotes import limits
-from linernotes.errors import LinernotesError
+from linernotes.base import limits
+from linernotes.base.errors import LinernotesError
 
 Order: TypeAlias = Literal["little", "big"]
 

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 
 from linernotes.audio.embedded.tags import MARKER, Entry, Layout, Source, Splice, Tag, packed, sized, text
-from linernotes.errors import LinernotesError
+from linernotes.base.errors import LinernotesError
 
 KEYS = {
     "genre": ("GENRE",),

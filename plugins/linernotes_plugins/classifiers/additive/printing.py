@@ -14,13 +14,12 @@ WIDTH = 110
 
 def blocks(model: ln.Model) -> list[str | ln.Grid]:
     """Everything that is needed to score a track by hand."""
-    card = model.stages.predictor.inner
+    tags, card = model.predictors[0]
     if not isinstance(card, Scorecard):
         raise ln.LinernotesError(
             f"This model's classifier is '{model.pipeline.classifier.name}', which has no scorecard. "
             "Train one with --pipeline glass-box."
         )
-    tags = [tag for tag, learned in zip(model.tags, model.stages.predictor.learned) if learned]
     names = [list(FORMULAS)[f].format(a=f"F{a + 1}", b=f"F{b + 1}") for f, a, b in card.terms]
     link = "their softmax gives" if card.task == "multiclass" else "the sigmoid of each gives"
     ending = f"Add each tag's points to its start and divide by {POINTS}; {link} the probabilities."
@@ -54,12 +53,10 @@ def page(model: ln.Model) -> str:
 
 
 def _features(model: ln.Model, card: Scorecard) -> ln.Grid:
-    scalers = [model.stages.columns.scaler, *(scaler for _, scaler in model.stages.columns.transforms)]
-    centre = np.concatenate([scaler.centre for scaler in scalers])
-    factor = np.concatenate([scaler.factor for scaler in scalers]) * model.weights
+    centre, spread = model.feature_units
     rows = []
     for number, (j, knots) in enumerate(zip(np.flatnonzero(model.weights)[card.used], card.knots), 1):
-        feature, values = model.features[j], centre[j] + knots / (factor[j] or np.inf)
+        feature, values = model.features[j], centre[j] + knots * spread[j] / model.weights[j]
         # Digits below the column's own precision are rounding noise from scaling.
         values = np.round(values, 3 - int(np.floor(np.log10(np.ptp(values) or 1))))
         name = (feature.formula or feature.name) + (f" ({feature.unit})" if feature.unit else "")

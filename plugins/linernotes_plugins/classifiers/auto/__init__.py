@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import attrs
 from attrs.validators import deep_iterable, ge, gt, in_, le, optional
@@ -40,19 +40,19 @@ class Auto(ln.Classifier):
     def search_space(self) -> Mapping[str, ln.Range | ln.Choice]:
         return {"sharpness": ln.Range(0.4, 4, log=True), "emphasis": ln.Range(0.4, 2.5, log=True)}
 
+    def for_trial(self, earlier: Sequence[Mapping[str, Any]]) -> Self:
+        """What is tuned touches only the kernels, so a trial need not pay for the rest."""
+        return attrs.evolve(self, tries=tuple({"shap", "metric"} & set(self.tries)), folds=3)
+
     def fit(self, train: ln.Table, context: ln.Context) -> ln.Predictor:
         import scipy.linalg  # noqa: F401
         from threadpoolctl import threadpool_limits
 
         from linernotes_plugins.classifiers.auto.search import fit_blend
 
-        settings = self
-        if context.rivals is not None:
-            # What is tuned touches only the kernels, so a trial need not pay for the rest.
-            settings = attrs.evolve(self, tries=tuple({"shap", "metric"} & set(self.tries)), folds=3)
         # SciPy brings its own BLAS, which no limit reaches before it is loaded.
         with threadpool_limits(context.threads):
-            return fit_blend(settings, train, context)
+            return fit_blend(self, train, context)
 
     def load(self, folder: Path) -> ln.Predictor:
         from linernotes_plugins.classifiers.auto.blend import Blend

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 import attrs
 import numpy as np
@@ -54,6 +54,15 @@ class Mlp(ln.Classifier):
     mixed_precision: bool = True
     members: int = attrs.field(default=4, validator=[ge(1), le(32)])
     device: str = "auto"
+    _rivals: Sequence[Mapping[str, Any]] | None = attrs.field(default=None, eq=False, repr=False)
+
+    @property
+    def rivals(self) -> Sequence[Mapping[str, Any]] | None:
+        """In a tuning trial, the analyses of the earlier ones."""
+        return self._rivals
+
+    def for_trial(self, earlier: Sequence[Mapping[str, Any]]) -> Self:
+        return attrs.evolve(self, rivals=earlier)
 
     @property
     def kind(self) -> Literal["neural"]:
@@ -93,7 +102,7 @@ class Mlp(ln.Classifier):
     def _on_folds(self, train: ln.Table, context: ln.Context, count: int) -> Networks:
         folds = self._folds(train, context, count)
         splits = [(train.take(fit), train.take(held)) for fit, held in folds]
-        shared = context.replace(valid=None, reference=None)
+        shared = context.replace(valid=None)
         tasks: list[tuple[int, Split]] = list(enumerate(splits)) if splits else [(0, (train, None))]
         members, histories = zip(*context.map(partial(self._member, shared), tasks))
         held_out = None

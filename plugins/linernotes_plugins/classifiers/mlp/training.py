@@ -112,8 +112,8 @@ def train_network(
     mlp: Mlp, train: ln.Table, valid: ln.Table | None, context: ln.Context
 ) -> tuple[Layers, dict[str, Any]]:
     """The network at its best epoch on `valid`, and the history of its training."""
-    device, trial = torch_support.pick_device(mlp.device), context.rivals is not None
-    rivals = [rival["histories"][0]["scores"] for rival in context.rivals or () if rival]
+    device, trial = torch_support.pick_device(mlp.device), mlp.rivals is not None
+    rivals = [rival["histories"][0]["scores"] for rival in mlp.rivals or () if rival]
     mixed = mlp.mixed_precision and _has_bfloat16(device)
     x, y, held = (
         torch.tensor(array, dtype=torch.float32, device=device)

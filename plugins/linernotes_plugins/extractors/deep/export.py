@@ -46,7 +46,7 @@ class StateColumns(ln.Extractor):
 def state_sequences(model: ln.Model, inputs: Any, **options: Any) -> pd.DataFrame:
     """`ln.extract` of the model's states: `states.chunk_0` and on, empty past the end, then statistics."""
     learned = [each for each in model.pipeline.extractors if isinstance(each, ln.LearnedExtractor)]
-    for extractor, encoder in zip(learned, model.stages.columns.encoders):
+    for extractor, encoder in zip(learned, model.encoders):
         if isinstance(extractor, Symbolic) and (vocabulary := getattr(encoder, "vocabulary", None)):
             return ln.extract(
                 inputs, [StateColumns(seconds=extractor.seconds, vocabulary=vocabulary)], **options

@@ -66,13 +66,13 @@ class FusionHead(ln.Classifier):
         return "neural"
 
     def fit(self, train: ln.Table, context: ln.Context) -> Head:
-        reference = context.reference
+        reference = train.reference
         if not (isinstance(reference, ln.Reference) and isinstance(head := reference.head, Head)):
             raise ln.LinernotesError(
                 "fusion-head tags with the network of the extractor 'fusion', and no weighter may come "
                 "between them. Use --pipeline fusion, or another classifier."
             )
-        scale, shift = reference.unscaling()
+        scale, shift = reference.spread, reference.centre
         tags = [head.tags.tolist().index(tag) for tag in train.tags]
 
         def over_table(weights: ln.Array) -> ln.Array:

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import linernotes as ln
-from linernotes.features.analysis import analyse
-from linernotes.pipeline.material import Layout
+from linernotes.extraction.analysis import analyse
+from linernotes.extraction.layout import Layout
 from linernotes.testing.samples import sample_audio
 
 

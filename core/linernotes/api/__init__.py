@@ -1,0 +1,1 @@
+"""What `linernotes` offers its users: pipelines, models, and the functions that run them."""

@@ -1,0 +1,1 @@
+"""From audio files to a FeatureSet: the cache, and the one loop over files."""

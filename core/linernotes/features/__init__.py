@@ -1,1 +1,0 @@
-"""Running extractors over files, through the cache."""

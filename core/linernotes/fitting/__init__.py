@@ -1,0 +1,1 @@
+"""A pipeline's settings, and fitting them to labelled features."""

@@ -1,1 +1,0 @@
-"""Assembling, fitting and saving taggers."""

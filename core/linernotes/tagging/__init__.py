@@ -1,1 +1,0 @@
-"""Applying a model to new files and rows."""

@@ -1,0 +1,1 @@
+"""The kinds of target: what a prediction means, and how good it is."""
