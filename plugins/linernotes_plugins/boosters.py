@@ -1,4 +1,4 @@
-"""Loading XGBoost and LightGBM, whose wheels for macOS need an OpenMP library that they do not bring."""
+"""Loading XGBoost and LightGBM, and stating a task in XGBoost's terms."""
 
 from importlib import import_module
 from typing import Any
@@ -7,7 +7,7 @@ import linernotes as ln
 
 
 def library(name: str) -> Any:
-    """The module, or an error that says how to get it to load."""
+    """Import the module, or say how to: its wheel for macOS needs an OpenMP that it does not bring."""
     try:
         return import_module(name)
     # XGBoost raises a ValueError of its own, and LightGBM lets ctypes' OSError through.
@@ -23,3 +23,10 @@ def loads(name: str) -> bool:
         return bool(library(name))
     except ln.LinernotesError:
         return False
+
+
+def xgboost_objective(train: ln.Rows) -> tuple[dict[str, Any], ln.Array]:
+    """Return the options and the labels with which XGBoost gives a margin for each tag."""
+    if train.task.exclusive:
+        return {"objective": "multi:softprob", "num_class": len(train.tags)}, train.classes
+    return {"objective": "reg:squarederror" if train.task.numeric else "binary:logistic"}, train.y

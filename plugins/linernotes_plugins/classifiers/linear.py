@@ -1,8 +1,9 @@
-"""Logistic regression."""
+"""Logistic and ridge regression."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -11,7 +12,7 @@ import numpy as np
 from attrs.validators import gt, optional
 
 import linernotes as ln
-from linernotes_plugins.classifiers.descent import descend, logistic
+from linernotes_plugins.classifiers.descent import descend
 from linernotes_plugins.classifiers.margins import Affine
 
 # The prior variance of a margin, which the columns share between them.
@@ -20,12 +21,13 @@ MARGIN_VARIANCE = 10.0
 
 @attrs.frozen(kw_only=True)
 class Linear(ln.Classifier):
-    """Logistic regression: a weight for each feature and tag, with exact reasons.
+    """Logistic regression, or ridge regression for numbers, with exact reasons.
 
     `c` is the inverse strength of the L2 penalty. By default the penalty grows with the table's width.
     """
 
     name: ClassVar[str] = "linear"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
 
     c: float | None = attrs.field(default=None, validator=optional(gt(0)))
 
@@ -38,7 +40,7 @@ class Linear(ln.Classifier):
 
     def fit(self, train: ln.Table, context: ln.Context) -> Affine:
         c = self.c or MARGIN_VARIANCE / max(float(train.x.var(axis=0).sum()), 1e-6)
-        weights, bias = descend(train.x, len(train.tags), logistic(train.y, train.task), c)
+        weights, bias = descend(train.x, len(train.tags), partial(train.task.objective, train.y), c)
         return Affine(train.task, weights, bias, train.x.mean(axis=0, dtype=np.float64))
 
     def load(self, folder: Path) -> Affine:

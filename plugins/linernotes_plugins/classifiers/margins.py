@@ -47,7 +47,7 @@ class Margins(ln.Predictor):
     def load(cls, folder: Path) -> Self:
         stored = ln.load_arrays(folder)
         require(all(a.dtype.kind == "U" or np.isfinite(a).all() for a in stored.values()), "numbers")
-        require(str(stored["task"]) in ("multiclass", "multilabel"), "task")
+        require(str(stored["task"]) in ln.TASKS, "task")
         return cls(**{name: array if array.ndim else array.item() for name, array in stored.items()})
 
 

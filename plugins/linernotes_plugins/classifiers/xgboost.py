@@ -12,11 +12,11 @@ import numpy as np
 from attrs.validators import ge, gt, le, optional
 
 import linernotes as ln
-from linernotes_plugins.boosters import library
+from linernotes_plugins.boosters import library, xgboost_objective
 from linernotes_plugins.classifiers.trees import MAX_DEPTH, Grown, Trees
 
-# Trees, depth and rate, as the composite-features paper sets them.
-PUBLISHED = {"multiclass": (100, 2, 0.3), "multilabel": (70, 3, 0.1)}
+# Trees, depth and rate, as the composite-features paper sets them. It has no numeric task.
+DEFAULTS = {ln.SINGLE_LABEL: (100, 2, 0.3), ln.MULTI_LABEL: (70, 3, 0.1), ln.NUMERIC: (70, 3, 0.1)}
 
 
 @attrs.frozen(kw_only=True)
@@ -24,11 +24,12 @@ class XGBoost(ln.Classifier):
     """Gradient-boosted trees (XGBoost), with exact TreeSHAP reasons.
 
     `trees`, `depth` and `rate` default to 100, 2 and 0.3 for a single-label task, and to 70, 3 and 0.1 for
-    a multi-label one. `subsample` and `colsample` are the shares of rows and columns that a tree sees,
+    the others. `subsample` and `colsample` are the shares of rows and columns that a tree sees,
     `gamma` the least gain of a split, `min_child_weight` the least Hessian of a leaf, `l2` its penalty.
     """
 
     name: ClassVar[str] = "xgboost"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
     requires: ClassVar[tuple[str, ...]] = ("xgboost",)
 
     trees: int | None = attrs.field(default=None, validator=optional(ge(1)))
@@ -57,9 +58,11 @@ class XGBoost(ln.Classifier):
     def booster(self, train: ln.Table, context: ln.Context) -> Any:
         """XGBoost's own model. For a single-label task with two tags, it scores the second alone."""
         xgboost = library("xgboost")
-        trees, depth, rate = PUBLISHED[train.task]
-        options: dict[str, Any] = {
-            "objective": "binary:logistic",
+        trees, depth, rate = DEFAULTS[train.task]
+        options, labels = xgboost_objective(train)
+        if options.get("num_class") == 2:
+            options = {"objective": "binary:logistic"}
+        options |= {
             "max_depth": self.depth or depth,
             "eta": self.rate or rate,
             "subsample": self.subsample,
@@ -70,9 +73,6 @@ class XGBoost(ln.Classifier):
             "seed": context.seed,
             "nthread": context.threads,
         }
-        if train.task == "multiclass" and len(train.tags) > 2:
-            options |= {"objective": "multi:softprob", "num_class": len(train.tags)}
-        labels = train.classes if train.task == "multiclass" else train.y
         rows = xgboost.QuantileDMatrix(train.x, labels, nthread=context.threads)
         return xgboost.train(options, rows, self.trees or trees)
 
