@@ -47,8 +47,10 @@ def seeded(seed: int, threads: int = 1) -> Iterator[None]:
 
 
 def tag_loss(logits: torch.Tensor, y: torch.Tensor, task: ln.Task, smoothing: float = 0.0) -> torch.Tensor:
-    """Cross-entropy against a float 0/1 matrix of rows by tags, with label smoothing."""
-    if task == "multiclass":
+    """The task's mean loss against a float matrix of rows by tags. `smoothing` applies to tags only."""
+    if task.numeric:
+        return torch.nn.functional.mse_loss(logits, y) / 2
+    if task.exclusive:
         return torch.nn.functional.cross_entropy(logits, y, label_smoothing=smoothing)
     return torch.nn.functional.binary_cross_entropy_with_logits(logits, y * (1 - smoothing) + smoothing / 2)
 

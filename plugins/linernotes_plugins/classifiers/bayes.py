@@ -12,7 +12,7 @@ import numpy as np
 from attrs.validators import gt, le
 
 import linernotes as ln
-from linernotes_plugins.classifiers.trees import Grown, Trees
+from linernotes_plugins.classifiers.trees import RawTree, Trees
 
 
 @attrs.frozen(kw_only=True)
@@ -35,7 +35,7 @@ class Bayes(ln.Classifier):
 
     def fit(self, train: ln.Table, context: ln.Context) -> Trees:
         """The log-likelihood of a column is a staircase, stored as a one-split tree for each step."""
-        single = train.task == "multiclass"
+        single = train.task.exclusive
         y = train.y.astype(np.int64)
         problems = [y] if single else [np.column_stack([1 - own, own]) for own in y.T]
 
@@ -58,15 +58,17 @@ class Bayes(ln.Classifier):
                     threshold = ordered[rows - 1 : rows + 1].mean()
                     grown.append(_step(column, threshold, rows / len(train), rise, output))
         leaf, one = np.array([-1]), np.ones(1)
-        grown += [Grown(leaf, leaf, leaf, one, one, value[None], output) for output, value in enumerate(base)]
+        grown += [
+            RawTree(leaf, leaf, leaf, one, one, value[None], output) for output, value in enumerate(base)
+        ]
         return Trees.of(grown, train)
 
     def load(self, folder: Path) -> Trees:
         return Trees.load(folder)
 
 
-def _step(column: int, threshold: float, share_below: float, rise: ln.Array, output: int) -> Grown:
-    return Grown(
+def _step(column: int, threshold: float, share_below: float, rise: ln.Array, output: int) -> RawTree:
+    return RawTree(
         left=np.array([1, -1, -1]),
         right=np.array([2, -1, -1]),
         column=np.full(3, column),

@@ -1,14 +1,16 @@
-"""Kernel machines: weighted sums of a row's likeness to stored rows."""
+"""Kernel machines: weighted sums of a row's kernel with stored rows."""
 
 from __future__ import annotations
+
+from typing import ClassVar
 
 import attrs
 import numpy as np
 
 import linernotes as ln
-from linernotes_plugins.classifiers.margins import Margins, require
+from linernotes_plugins.classifiers.margins import Scalable, require
 
-# How many likenesses are held at once.
+# How many kernel values are held at once: 32 MB.
 BLOCK_CELLS = 4_000_000
 
 
@@ -19,7 +21,7 @@ def squared_distances(a: ln.Array, b: ln.Array) -> ln.Array:
     return np.maximum(result, 0, out=result)
 
 
-def likeness(a: ln.Array, b: ln.Array, gamma: float, degree: int) -> ln.Array:
+def kernel_matrix(a: ln.Array, b: ln.Array, gamma: float, degree: int) -> ln.Array:
     """The RBF kernel for degree 0, and otherwise the polynomial one."""
     if degree:
         return (gamma * a @ b.T + 1) ** degree
@@ -40,15 +42,25 @@ def blocks(rows: int, width: int) -> list[slice]:
 
 
 def whitener(gram: ln.Array) -> ln.Array:
-    """What turns likenesses to some landmarks into features with the same inner products (Nyström)."""
+    """What turns kernel values with some landmarks into features with the same inner products (Nyström)."""
     spread, axes = np.linalg.eigh(gram.astype(np.float64))
     kept = spread > spread[-1] * 1e-6
     return axes[:, kept] / np.sqrt(spread[kept])
 
 
 @attrs.frozen(eq=False)
-class Machine(Margins):
+class KernelMachine(Scalable):
     """`weights` is stored rows by tags. `centre` and `variance` describe the training columns."""
+
+    stored: ClassVar[tuple[str, ...]] = (
+        "support",
+        "weights",
+        "bias",
+        "centre",
+        "variance",
+        "gamma",
+        "degree",
+    )
 
     task: ln.Task
     support: ln.Array
@@ -67,13 +79,10 @@ class Machine(Margins):
     def method(self) -> str:
         return "kernel path"
 
-    def scaled(self, slope: ln.Array) -> Machine:
-        return attrs.evolve(self, weights=self.weights * slope, bias=self.bias * slope)
-
     def margins(self, x: ln.Array) -> ln.Array:
         support = self.support.astype(np.float64)
         sums = [
-            likeness(x[part].astype(np.float64), support, self.gamma, self.degree) @ self.weights
+            kernel_matrix(x[part].astype(np.float64), support, self.gamma, self.degree) @ self.weights
             for part in blocks(len(x), len(support))
         ]
         return np.vstack(sums) + self.bias
@@ -81,7 +90,7 @@ class Machine(Margins):
     def parts(self, x: ln.Array) -> tuple[ln.Array, ln.Array]:
         """Aumann-Shapley values, in closed form.
 
-        Each likeness is a function of one sum over the columns. Its change from an average training row
+        Each kernel value is a function of one sum over the columns. Its change from an average training row
         is shared among the columns in proportion to their change of that sum.
         """
         support, x = self.support.astype(np.float64), x.astype(np.float64)

@@ -12,7 +12,10 @@ from attrs.validators import ge, gt, le, optional
 
 import linernotes as ln
 from linernotes_plugins.boosters import library
-from linernotes_plugins.classifiers.trees import MAX_DEPTH, Grown, Trees
+from linernotes_plugins.classifiers.trees import MAX_DEPTH, RawTree, Trees
+
+# LightGBM's own least leaf, and a quarter of its bins, which is quicker.
+USUAL_LEAF, BINS = 20, 63
 
 
 @attrs.frozen(kw_only=True)
@@ -25,6 +28,7 @@ class LightGBM(ln.Classifier):
     """
 
     name: ClassVar[str] = "lightgbm"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
     requires: ClassVar[tuple[str, ...]] = ("lightgbm",)
 
     trees: int = attrs.field(default=200, validator=ge(1))
@@ -51,16 +55,16 @@ class LightGBM(ln.Classifier):
         }
 
     def boosters(self, train: ln.Table, context: ln.Context) -> list[Any]:
-        """LightGBM's own models: one for a single-label task, and one a tag for a multi-label one."""
+        """LightGBM's own models: one for a single-label task, and otherwise one for each tag."""
         lightgbm = library("lightgbm")
         options: dict[str, Any] = {
-            "objective": "binary",
+            "objective": "regression" if train.task.numeric else "binary",
             "num_leaves": self.leaves,
             "max_depth": MAX_DEPTH,
             "learning_rate": self.rate,
-            "min_data_in_leaf": self.min_leaf or min(20, max(1, len(train) // 20)),
+            "min_data_in_leaf": self.min_leaf or min(USUAL_LEAF, max(1, len(train) // USUAL_LEAF)),
             "min_data_in_bin": 1,
-            "max_bin": 63,
+            "max_bin": BINS,
             "bagging_fraction": max(self.subsample, min(1, 2 / len(train))),
             "bagging_freq": 1,
             "feature_fraction": self.colsample,
@@ -74,17 +78,17 @@ class LightGBM(ln.Classifier):
             "num_threads": context.threads,
             "verbosity": -1,
         }
-        if train.task == "multiclass":
+        if train.task.exclusive:
             options |= {"objective": "multiclass", "num_class": len(train.tags)}
         rows = lightgbm.Dataset(train.x, params=options).construct()
         return [
             lightgbm.train(options, rows.set_label(labels), self.trees)
-            for labels in ([train.classes] if train.task == "multiclass" else train.y.T.copy())
+            for labels in ([train.classes] if train.task.exclusive else train.y.T.copy())
         ]
 
     def fit(self, train: ln.Table, context: ln.Context) -> Trees:
         grown = [
-            _grown(text, tag + index % booster.num_model_per_iteration())
+            _raw_tree(text, tag + index % booster.num_model_per_iteration())
             for tag, booster in enumerate(self.boosters(train, context))
             for index, text in enumerate(booster.model_to_string().split("\nTree=")[1:])
         ]
@@ -94,7 +98,7 @@ class LightGBM(ln.Classifier):
         return Trees.load(folder)
 
 
-def _grown(text: str, output: int) -> Grown:
+def _raw_tree(text: str, output: int) -> RawTree:
     """One tree of LightGBM's text format, in which splits are numbered from 0 and leaf k is -k - 1."""
     lines = dict(line.split("=") for line in text.partition("\n\n")[0].splitlines()[1:])
 
@@ -107,7 +111,7 @@ def _grown(text: str, output: int) -> Grown:
         np.append(np.where(child < 0, splits + ~child, child), blank)
         for child in (numbers("left_child", int), numbers("right_child", int))
     )
-    return Grown(
+    return RawTree(
         left=left,
         right=right,
         column=np.append(numbers("split_feature", int), blank),

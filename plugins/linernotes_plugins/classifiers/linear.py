@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import ClassVar, Literal
 
 import attrs
-import numpy as np
 from attrs.validators import gt, optional
 
 import linernotes as ln
-from linernotes_plugins.classifiers.descent import descend
+from linernotes_plugins.classifiers.linear_solver import fit_linear
 from linernotes_plugins.classifiers.margins import Affine
-
-# The prior variance of a margin, which the columns share between them.
-MARGIN_VARIANCE = 10.0
 
 
 @attrs.frozen(kw_only=True)
@@ -39,9 +34,7 @@ class Linear(ln.Classifier):
         return {"c": ln.Range(1e-3, 100, log=True)}
 
     def fit(self, train: ln.Table, context: ln.Context) -> Affine:
-        c = self.c or MARGIN_VARIANCE / max(float(train.x.var(axis=0).sum()), 1e-6)
-        weights, bias = descend(train.x, len(train.tags), partial(train.task.objective, train.y), c)
-        return Affine(train.task, weights, bias, train.x.mean(axis=0, dtype=np.float64))
+        return fit_linear(train, self.c)
 
     def load(self, folder: Path) -> Affine:
         return Affine.load(folder)

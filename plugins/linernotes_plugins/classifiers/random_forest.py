@@ -7,27 +7,24 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import attrs
-import numpy as np
 from attrs.validators import ge, gt, le, optional
 
 import linernotes as ln
-from linernotes_plugins.classifiers.trees import MAX_DEPTH, Grown, Trees, Votes
-
-# These bound a long table's training time and the size of its model.
-ROWS_PER_TREE = 20_000
-LEAVES_PER_TREE = 1_000
+from linernotes_plugins.classifiers.forests import Forest, forest_trees, grow_forest
+from linernotes_plugins.classifiers.trees import MAX_DEPTH, Trees
 
 
 @attrs.frozen(kw_only=True)
 class RandomForest(ln.Classifier):
     """Random forest whose trees serve all tags at once, with exact TreeSHAP reasons.
 
-    `min_leaf` is the least number of rows in a leaf: by default 1, or 3 for a multi-label task, and more
-    for a long table. `colsample` is the share of columns that a split tries, by default their square root.
-    `extra_trees` draws each threshold at random.
+    `min_leaf` is the least number of rows in a leaf: by default 1, or 3 unless the task is single-label, and
+    more for a long table. `colsample` is the share of columns that a split tries: by default their square
+    root, or a third for numbers. `extra_trees` draws each threshold at random.
     """
 
     name: ClassVar[str] = "random-forest"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
 
     trees: int = attrs.field(default=200, validator=ge(1))
     depth: int = attrs.field(default=MAX_DEPTH, validator=[ge(1), le(MAX_DEPTH)])
@@ -47,39 +44,14 @@ class RandomForest(ln.Classifier):
         }
 
     def forest(self, train: ln.Table, context: ln.Context) -> Any:
-        """scikit-learn's own model. Squared error on 0/1 columns is the Gini impurity, for either task."""
-        from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
-
-        rows = min(len(train), ROWS_PER_TREE)
-        usual = max(3 if train.task == "multilabel" and rows >= 60 else 1, rows // (2 * LEAVES_PER_TREE))
-        sampled = not self.extra_trees or rows < len(train)
-        return (ExtraTreesRegressor if self.extra_trees else RandomForestRegressor)(
-            self.trees,
-            max_depth=self.depth,
-            min_samples_leaf=self.min_leaf or usual,
-            max_features=self.colsample or "sqrt",
-            bootstrap=sampled,
-            max_samples=rows if sampled else None,
-            random_state=context.seed,
-            n_jobs=context.threads,
-        ).fit(train.x, train.y if len(train.tags) > 1 else train.y[:, 0])
+        """Fit scikit-learn's own model."""
+        return grow_forest(train, context, **self.settings())
 
     def fit(self, train: ln.Table, context: ln.Context) -> Trees:
-        grown = [
-            Grown(
-                left=tree.children_left,
-                right=tree.children_right,
-                column=tree.feature,
-                threshold=tree.threshold,
-                cover=tree.weighted_n_node_samples,
-                value=(tree.value[:, :, 0] / self.trees).astype(np.float32),
-            )
-            for tree in (each.tree_ for each in self.forest(train, context).estimators_)
-        ]
-        return Votes.of(grown, train)
+        return Forest.of(forest_trees(self.forest(train, context)), train)
 
     def load(self, folder: Path) -> Trees:
-        return Votes.load(folder)
+        return Forest.load(folder)
 
 
 @ln.hookimpl

@@ -12,8 +12,9 @@ from attrs.validators import ge, le
 
 import linernotes as ln
 from linernotes_plugins.classifiers.margins import require
-from linernotes_plugins.classifiers.trees import MAX_DEPTH, Grown, Trees
+from linernotes_plugins.classifiers.trees import MAX_DEPTH, RawTree, Trees
 
+# Just enough to invert a leaf's equations when its columns repeat one another.
 RIDGE = 1e-4
 # A regression can fall below 0, but no tag is impossible.
 FLOOR = 1e-6
@@ -35,8 +36,10 @@ class ModelTrees(ln.Predictor):
     def predict_proba(self, x: ln.Array) -> ln.Array:
         leaves = self.routes.margins(x).astype(np.intp).T
         scores = [np.einsum("ij,ij->i", x, self.lines[own, :-1]) + self.lines[own, -1] for own in leaves]
+        if self.routes.task.numeric:
+            return np.column_stack(scores)
         proba = np.clip(np.column_stack(scores), FLOOR, 1 - FLOOR)
-        return proba / proba.sum(axis=1, keepdims=True) if self.routes.task == "multiclass" else proba
+        return proba / proba.sum(axis=1, keepdims=True) if self.routes.task.exclusive else proba
 
     def save(self, folder: Path) -> None:
         self.routes.save(folder)
@@ -45,13 +48,14 @@ class ModelTrees(ln.Predictor):
 
 @attrs.frozen(kw_only=True)
 class Regression(ln.Classifier):
-    """Classification via regression: for each tag, a tree with linear models in its leaves predicts 0 or 1.
+    """Model trees: for each tag, a tree with linear models in its leaves predicts 0 or 1, or a number.
 
     `min_leaf` is the least number of rows in a leaf, and `leaves` the most that a tree has before it is
     pruned. `smoothing` is the weight, in rows, of a node's own model against that of the branch below it.
     """
 
     name: ClassVar[str] = "regression"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
 
     min_leaf: int = attrs.field(default=4, validator=ge(1))
     leaves: int = attrs.field(default=256, validator=[ge(2), le(4096)])
@@ -73,7 +77,7 @@ class Regression(ln.Classifier):
             max_leaf_nodes=self.leaves,
             random_state=context.seed,
         )
-        grown: list[Grown] = []
+        grown: list[RawTree] = []
         lines: list[ln.Array] = []
         for tag, y in enumerate(train.y.T.astype(np.float64)):
             tree = grower.fit(train.x, y).tree_
@@ -83,7 +87,7 @@ class Regression(ln.Classifier):
             left[nodes], value[nodes, 0] = -1, len(lines) + np.arange(len(nodes))
             lines += pruned.lines.values()
             grown.append(
-                Grown(
+                RawTree(
                     left, tree.children_right, tree.feature, tree.threshold, tree.n_node_samples, value, tag
                 )
             )

@@ -13,6 +13,7 @@ import numpy as np
 import linernotes as ln
 from linernotes_plugins.classifiers.kernels import blocks
 
+# This bounds the memory that the paths take while they are built.
 LEAVES_AT_ONCE = 20_000
 
 

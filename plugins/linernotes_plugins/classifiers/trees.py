@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import attrs
 import numpy as np
 
 import linernotes as ln
 from linernotes_plugins.classifiers.kernels import blocks
-from linernotes_plugins.classifiers.margins import Margins, require
+from linernotes_plugins.classifiers.margins import Scalable, require
 from linernotes_plugins.classifiers.tree_shap import Paths, leaf_paths
 
+# Deeper than any useful tree. It bounds the work that a model file can ask for.
 MAX_DEPTH = 64
 
 
-class Grown(NamedTuple):
+class RawTree(NamedTuple):
     """One tree in a library's own numbering, with its root at 0 and a `left` of -1 at a leaf.
 
     A row goes left if its value is at most the threshold. `value` is nodes by one tag or by all tags, from
@@ -34,12 +36,14 @@ class Grown(NamedTuple):
 
 
 @attrs.frozen(eq=False)
-class Trees(Margins):
+class Trees(Scalable):
     """Boosted trees. The roots come first, and then each split's two children, in the order of the splits.
 
     That order is the whole structure, so no file can describe a cycle. `column` is -1 at a leaf.
     `threshold` has an entry for each split, `value` for each leaf and `output` for each tree.
     """
+
+    stored: ClassVar[tuple[str, ...]] = ("columns", "column", "threshold", "cover", "value", "output", "bias")
 
     task: ln.Task
     columns: int
@@ -65,7 +69,7 @@ class Trees(Margins):
         require(reached == nodes, "depth")
 
     @classmethod
-    def of(cls, grown: Sequence[Grown], train: ln.Table) -> Trees:
+    def of(cls, grown: Sequence[RawTree], train: ln.Table) -> Trees:
         sizes = [len(tree.left) for tree in grown]
         level = np.cumsum([0, *sizes[:-1]])
         shift = np.repeat(level, sizes)
@@ -100,7 +104,7 @@ class Trees(Margins):
     def _paths(self) -> list[Paths]:
         return leaf_paths(self.column, self.threshold, self.cover, self.value, self.output)
 
-    def scaled(self, slope: ln.Array) -> Trees:
+    def scaled(self, slope: ln.Array) -> Self:
         output = np.empty(len(self.column), np.intp)
         output[: len(self.output)], splits = self.output, np.flatnonzero(self.column >= 0)
         for _ in range(MAX_DEPTH):
@@ -133,13 +137,21 @@ class Trees(Margins):
         return values, base
 
 
-@attrs.frozen(eq=False)
-class Votes(Trees):
-    """Trees whose leaves add up to probabilities, not to log-odds."""
+def xgboost_trees(booster: Any, first: int = 0) -> list[RawTree]:
+    """The trees of a booster whose outputs are the tags from `first` on."""
+    model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
+    return [_xgboost_tree(tree, first + tag) for tree, tag in zip(model["trees"], model["tree_info"])]
 
-    def predict_proba(self, x: ln.Array) -> ln.Array:
-        return np.clip(self.margins(x), 0, 1)
 
-    def attribute(self, x: ln.Array) -> ln.Attribution:
-        values, base = self.parts(x)
-        return ln.Attribution(values, np.tile(base, (len(x), 1)), "probability", self.method)
+def _xgboost_tree(tree: Mapping[str, Any], output: int) -> RawTree:
+    # One list holds both thresholds and leaf values. XGBoost sends a row left when it is strictly below.
+    numbers = np.array(tree["split_conditions"], np.float32)
+    return RawTree(
+        left=np.array(tree["left_children"]),
+        right=np.array(tree["right_children"]),
+        column=np.array(tree["split_indices"]),
+        threshold=np.nextafter(numbers, np.float32(-np.inf)),
+        cover=np.array(tree["sum_hessian"]),
+        value=numbers[:, None],
+        output=output,
+    )

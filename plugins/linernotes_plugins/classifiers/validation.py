@@ -13,10 +13,12 @@ from linernotes_plugins.classifiers.calibration import calibrate
 
 # More held-out rows than this add time, and no certainty.
 HELD_ROWS = 10_000
+# Folds serve only if more than this share of the held-out labels are of tags that their fold can learn.
+LEARNABLE_SHARE = 0.7
 
 
 @attrs.frozen(eq=False)
-class Judged:
+class Calibrated:
     """Held-out scores as `margins`, the line that made them so, and each row's part in the loss."""
 
     margins: ln.Array
@@ -30,7 +32,7 @@ class Judged:
 
 
 @attrs.frozen(eq=False)
-class Inner:
+class InnerFolds:
     """Positions of (training, held-out) rows. `grouped` is false where the folds had to split groups."""
 
     train: ln.Table
@@ -38,20 +40,21 @@ class Inner:
     grouped: bool = True
 
     @classmethod
-    def of(cls, train: ln.Table, context: ln.Context, count: int) -> Inner:
+    def of(cls, train: ln.Table, context: ln.Context, count: int) -> InnerFolds:
         """Folds by group; by track where most tags are one group's alone; none where even that fails."""
+        labels = np.ones(train.y.shape) if train.task.numeric else train.y
         for groups in (train.groups, train.tracks):
             if len(np.unique(groups)) < 2:
                 continue
             folds, offered, usable = [], 0, 0
             for fit, held in context.folds(attrs.evolve(train, groups=groups), count):
-                known = np.asarray(train.y[fit].any(axis=0) & ~train.y[fit].all(axis=0))
-                offered, usable = offered + train.y[held].sum(), usable + train.y[held][:, known].sum()
+                known = np.ptp(train.y[fit], axis=0) > 0
+                offered, usable = offered + labels[held].sum(), usable + labels[held][:, known].sum()
                 # A row whose class the fold never saw says nothing about a model that has seen it.
-                held = held[known[train.classes[held]]] if train.task == "multiclass" else held
+                held = held[known[train.classes[held]]] if train.task.exclusive else held
                 if len(held) and known.any():
                     folds.append((fit, held[:: -(-len(held) // HELD_ROWS)]))
-            if folds and usable > 0.7 * offered:
+            if folds and usable > LEARNABLE_SHARE * offered:
                 return cls(train, folds, groups is train.groups)
         return cls(train, [], False)
 
@@ -59,35 +62,39 @@ class Inner:
     def held(self) -> ln.Array:
         return np.concatenate([held for _, held in self.folds])
 
-    def judge(self, scores: ln.Array) -> Judged:
+    @property
+    def units(self) -> ln.Array:
+        """The group of each row of `held`, or its track where the folds split groups."""
+        return (self.train.groups if self.grouped else self.train.tracks)[self.held]
+
+    def calibrated(self, scores: ln.Array) -> Calibrated:
         """For scores of the first rows of `held`."""
         slope, offset = calibrate(scores, self.train.y[self.held[: len(scores)]], self.train.task)
         margins = scores * slope + offset
-        return Judged(margins, slope, offset, self.losses(margins))
+        return Calibrated(margins, slope, offset, self.losses(margins))
 
     def losses(self, margins: ln.Array) -> ln.Array:
         """Each row's part in a loss that is 0 for a perfect model and 1 for a blind one.
 
-        A single-label task goes by log loss, which is steadier than accuracy. A multi-label task goes by
-        macro ROC-AUC, since log loss would hear only the common tags.
+        It is the task's own loss, which is steadier than accuracy. A multi-label task goes by macro ROC-AUC
+        instead, since the common tags would decide its log loss.
         """
-        y = self.train.y[self.held[: len(margins)]]
-        if self.train.task == "multilabel":
+        y, task = self.train.y[self.held[: len(margins)]], self.train.task
+        if not (task.exclusive or task.numeric):
             return _misranked(margins, y.astype(bool))
-        blind = -(y @ np.log(self.train.y.mean(axis=0))).mean()
-        return -np.log(np.maximum((ln.probabilities(margins, "multiclass") * y).sum(axis=1), 1e-12)) / blind
+        blind = task.loss(y, self.train.y.mean(axis=0, keepdims=True)).mean()
+        return task.loss(y, task.link(margins)) / max(blind, 1e-12)
 
-    def gain(self, old: Judged, new: Judged) -> float:
+    def gain(self, old: Calibrated, new: Calibrated) -> float:
         """By how many standard errors, counted over groups, the new scores are better."""
-        units = (self.train.groups if self.grouped else self.train.tracks)[self.held]
-        change, unit = old.losses - new.losses, np.unique(units, return_inverse=True)[1]
+        change, unit = old.losses - new.losses, np.unique(self.units, return_inverse=True)[1]
         error = np.sqrt(np.square(np.bincount(unit, change - change.mean())).sum())
         return float(change.sum() / max(error, 1e-9))
 
-    def probabilities(self, margins: ln.Array) -> ln.Array:
+    def predictions(self, margins: ln.Array) -> ln.Array:
         """What a predictor keeps as `held_out`."""
         result = np.full(self.train.y.shape, np.nan, np.float32)
-        result[self.held] = ln.probabilities(margins, self.train.task)
+        result[self.held] = self.train.task.link(margins)
         return result
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -13,7 +12,7 @@ from attrs.validators import ge, gt, le, optional
 
 import linernotes as ln
 from linernotes_plugins.boosters import library, xgboost_objective
-from linernotes_plugins.classifiers.trees import MAX_DEPTH, Grown, Trees
+from linernotes_plugins.classifiers.trees import MAX_DEPTH, Trees, xgboost_trees
 
 # Trees, depth and rate, as the composite-features paper sets them. It has no numeric task.
 DEFAULTS = {ln.SINGLE_LABEL: (100, 2, 0.3), ln.MULTI_LABEL: (70, 3, 0.1), ln.NUMERIC: (70, 3, 0.1)}
@@ -80,32 +79,12 @@ class XGBoost(ln.Classifier):
         booster = self.booster(train, context)
         margins = np.ravel(booster.inplace_predict(train.x[:1], predict_type="margin"))
         first = len(train.tags) - len(margins)
-        trees = Trees.of(grown_trees(booster, first), train)
+        trees = Trees.of(xgboost_trees(booster, first), train)
         # Releases store the intercept in different ways; what the trees leave unexplained is the same in all.
         return attrs.evolve(trees, bias=np.append(np.zeros(first), margins) - trees.margins(train.x[:1])[0])
 
     def load(self, folder: Path) -> Trees:
         return Trees.load(folder)
-
-
-def grown_trees(booster: Any, first: int = 0) -> list[Grown]:
-    """The trees of a booster whose outputs are the tags from `first` on."""
-    model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
-    return [_grown(tree, first + tag) for tree, tag in zip(model["trees"], model["tree_info"])]
-
-
-def _grown(tree: Mapping[str, Any], output: int) -> Grown:
-    # One list holds both thresholds and leaf values. XGBoost sends a row left when it is strictly below.
-    numbers = np.array(tree["split_conditions"], np.float32)
-    return Grown(
-        left=np.array(tree["left_children"]),
-        right=np.array(tree["right_children"]),
-        column=np.array(tree["split_indices"]),
-        threshold=np.nextafter(numbers, np.float32(-np.inf)),
-        cover=np.array(tree["sum_hessian"]),
-        value=numbers[:, None],
-        output=output,
-    )
 
 
 @ln.hookimpl

@@ -1,10 +1,9 @@
 """The everyday pipelines."""
 
+from importlib.util import find_spec
 from typing import Any
 
 import linernotes as ln
-from linernotes_plugins.classifiers.auto import TRIES
-from linernotes_plugins.extractors.essentia import Essentia
 
 EXTRACTORS = ["timbre", "rhythm", "tonality"]
 # The other sets of named descriptors that need no trained model.
@@ -17,13 +16,13 @@ def preset(name: str, summary: str, **config: Any) -> ln.Preset:
 
 def thorough() -> ln.Preset:
     # A file's length tells how a collection was cut, not how it sounds.
-    optional = [] if Essentia.missing() else [{"name": "essentia", "length": False}]
+    optional = [{"name": "essentia", "length": False}] if find_spec("essentia") else []
     return preset(
         "thorough",
         "The default with every installed set of descriptors, tuned for up to a minute in each fit",
         extractors=[*EXTRACTORS, *DESCRIPTORS, *optional],
         classifier="auto",
-        auto={"tries": [*TRIES, "forest"]},
+        auto={"tries": ["shap", "metric", "linear", "trees", "composites", "forest"]},
         optimizer="pso",
         pso={"budget": 24, "seconds": 60},
     )

@@ -6,7 +6,9 @@ import linernotes as ln
 from linernotes.testing.samples import sample_table
 
 
-@pytest.fixture(params=[("multiclass", 3), ("multiclass", 2), ("multilabel", 3)], ids=str)
+@pytest.fixture(
+    params=[("multiclass", 3), ("multiclass", 2), ("multilabel", 3), ("numeric", 3), ("numeric", 1)], ids=str
+)
 def train(request):
     """A small table of each kind of task."""
     task, tags = request.param

@@ -6,9 +6,8 @@ import linernotes as ln
 from linernotes.testing import check_classifier
 from linernotes.testing.samples import sample_table
 from linernotes_plugins.classifiers.auto import Auto, ridge, search
-from linernotes_plugins.classifiers.auto.products import interacting
-from linernotes_plugins.classifiers.auto.views import View
-from linernotes_plugins.classifiers.auto.warp import Warp
+from linernotes_plugins.classifiers.auto.metrics import Metric
+from linernotes_plugins.classifiers.auto.quantiles import NormalScores
 
 CONTEXT = ln.Context()
 KERNEL = Auto(tries=(), folds=3)
@@ -43,7 +42,7 @@ def test_contract(classifier):
     check_classifier(classifier)
 
 
-def test_shap_weighting_finds_one_column_among_many(accuracy):
+def test_correlation_weighting_finds_one_column_among_many(accuracy):
     def rule(x):
         return x[:, 5] > 0
 
@@ -61,7 +60,6 @@ def test_a_product_is_kept_where_it_helps_and_its_columns_get_the_credit(labelle
 
 
 def test_no_product_is_found_where_there_is_none(train):
-    assert not len(interacting(train.x, train.y))
     assert shares(Auto(tries=("composites",)).fit(train, CONTEXT)) == {"kernel": 1, "products of features": 0}
 
 
@@ -141,7 +139,7 @@ def test_landmarks_come_close_to_the_exact_kernel(monkeypatch):
 def test_with_every_row_a_landmark_the_solution_is_the_exact_one(columns, tolerance):
     train = sample_table(rows=300).take(np.arange(400) % 300)
     train = attrs.evolve(train, x=train.x[:, :columns])
-    view, smoothing = View.of(train.x, np.ones(columns)), ridge.Smoothing(0.25, kinship=0.5)
+    view, smoothing = Metric.of(train.x, np.ones(columns)), ridge.Smoothing(0.25, group_variance=0.5)
     exact, rough = (ridge.Ridge(train, view, True, 0) for _ in range(2))
     rough.exact = False
     assert rough.model(smoothing).margins(train.x) == pytest.approx(
@@ -149,7 +147,24 @@ def test_with_every_row_a_landmark_the_solution_is_the_exact_one(columns, tolera
     )
 
 
-def test_the_warp_tames_a_skewed_column_and_keeps_its_order():
+def test_normal_scores_tame_a_skewed_column_and_keep_its_order():
     normal = np.sort(np.random.default_rng(0).normal(size=(500, 1)), axis=0)
-    warped = Warp.fit(np.exp(3 * normal)).apply(np.exp(3 * normal))
+    warped = NormalScores.fit(np.exp(3 * normal)).apply(np.exp(3 * normal))
     assert (np.diff(warped[:, 0]) >= 0).all() and np.corrcoef(warped.T, normal.T)[0, 1] > 0.99
+
+
+def test_numbers_come_with_held_out_values_that_err_as_new_rows_do(tmp_path):
+    def table(seed):
+        rows = sample_table("numeric", rows=300, columns=12, tags=2, seed=seed)
+        noise = np.random.default_rng(seed + 9).normal(size=(300, 2))
+        true = np.column_stack([rows.x[:, 0], rows.x[:, 3] * rows.x[:, 7]])
+        return attrs.evolve(rows, y=0.8 * true + 0.6 * noise)
+
+    train, test = table(0), table(1)
+    predictor = Auto(folds=3).fit(train, CONTEXT)
+    held, new = (
+        ln.NUMERIC.score(*p).r2
+        for p in ((train.y, predictor.held_out), (test.y, predictor.predict_proba(test.x)))
+    )
+    assert new > 0.5 and held == pytest.approx(new, abs=0.1)
+    assert set(np.argsort(assert_whole(predictor, test.x[:40], tmp_path))[-3:]) == {0, 3, 7}

@@ -18,8 +18,9 @@ SMALL = Mlp(width=16, rate=0.02, epochs=6, mixed_precision=False, device="cpu")
 TRAIN, VALID = sample_table(), sample_table(rows=60, seed=1)
 
 
-def history(mlp, **fields):
-    return mlp.fit(TRAIN, ln.Context(valid=VALID, **fields)).analysis["histories"][0]
+def history(mlp, rivals=None):
+    mlp = mlp if rivals is None else mlp.for_trial(rivals)
+    return mlp.fit(TRAIN, ln.Context(valid=VALID)).analysis["histories"][0]
 
 
 @pytest.mark.parametrize("mixed", [False, True])

@@ -55,3 +55,9 @@ def test_a_leaf_without_its_line_is_refused(tmp_path):
     ln.save_arrays(tmp_path, "lines", lines=fitted.lines[:-1])
     with pytest.raises(ln.ModelFileError, match="leaves"):
         Regression().load(tmp_path)
+
+
+def test_numbers_follow_a_bent_line_and_are_not_clipped():
+    train, new = sample_table("numeric", rows=600, tags=1), sample_table(seed=1).x
+    fitted = Regression(smoothing=0).fit(attrs.evolve(train, y=2 * np.abs(train.x[:, :1]) - 1), ln.Context())
+    assert np.median(np.abs(fitted.predict_proba(new) - (2 * np.abs(new[:, :1]) - 1))) < 0.01

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
 import linernotes as ln
 from linernotes.testing import check_classifier
@@ -47,3 +47,18 @@ def test_a_long_table_is_learned_through_landmarks(monkeypatch, accuracy, labell
     assert len(Svm().fit(labelled(ring), ln.Context()).support) == 80
     assert accuracy(Svm(), ring) > 0.85
     assert accuracy(Svm(kernel="linear"), lambda x: x[:, 0] > x[:, 1]) > 0.93
+
+
+def test_for_numbers_it_is_libsvms_regression_up_to_calibration():
+    train, new = sample_table("numeric"), sample_table(seed=1).x
+    for values, y in zip(Svm(gamma=0.1).fit(train, ln.Context()).predict_proba(new).T, train.y.T):
+        assert np.corrcoef(values, SVR(C=3, gamma=0.1).fit(train.x, y).predict(new))[0, 1] > 0.9999
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_numbers_are_learned_from_a_long_table(kernel, monkeypatch):
+    monkeypatch.setattr(svm, "EXACT_ROWS", 100)
+    monkeypatch.setattr(svm, "LANDMARKS", 80)
+    test = sample_table("numeric", seed=1)
+    fitted = Svm(kernel=kernel).fit(sample_table("numeric", rows=300), ln.Context())
+    assert ln.NUMERIC.score(test.y, fitted.predict_proba(test.x)).r2 > 0.75

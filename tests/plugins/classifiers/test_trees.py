@@ -59,7 +59,7 @@ def test_lightgbm_scores_and_shap_values_are_the_librarys(train):
 @pytest.mark.parametrize("extra", [False, True])
 def test_a_forest_votes_as_scikit_learns_does(train, extra):
     classifier = RandomForest(trees=8, extra_trees=extra)
-    theirs = classifier.forest(train, CONTEXT).predict(NEW)
+    theirs = classifier.forest(train, CONTEXT).predict(NEW).reshape(len(NEW), -1)
     assert classifier.fit(train, CONTEXT).predict_proba(NEW) == pytest.approx(theirs, abs=1e-5)
 
 

@@ -3,8 +3,7 @@ import sys
 import pytest
 
 import linernotes as ln
-from linernotes_plugins.extractors.essentia import Essentia
-from linernotes_plugins.presets.basic import thorough
+from linernotes_plugins.presets import basic
 from made_up import process, table, write_table
 
 TAG = """
@@ -24,13 +23,15 @@ def test_train_says_what_it_chose_and_tagging_loads_no_training_library(command,
 
 def test_fast_tries_only_the_kernel():
     candidates = ln.Pipeline("fast").fit(table(), jobs=1).analysis["auto"]["candidates"]
-    assert [each["name"] for each in candidates] == ["SHAP-weighted kernel", "kernel"]
+    assert [each["name"] for each in candidates] == ["correlation-weighted kernel", "kernel"]
 
 
 @pytest.mark.parametrize("installed", [True, False])
 def test_thorough_takes_the_descriptors_that_are_installed(installed, monkeypatch):
-    monkeypatch.setattr(Essentia, "requires", () if installed else ("no_such_module",))
-    names = {each.name for each in ln.Pipeline(thorough().config).extractors}
+    monkeypatch.setattr(basic, "find_spec", lambda name: installed)
+    names = {
+        each if isinstance(each, str) else each["name"] for each in basic.thorough().config["extractors"]
+    }
     assert names >= {"timbre", "harmony", "librosa", "note-network"} and ("essentia" in names) == installed
 
 

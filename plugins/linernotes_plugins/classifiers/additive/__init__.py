@@ -22,6 +22,7 @@ class Additive(ln.Classifier):
     """
 
     name: ClassVar[str] = "additive"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
 
     terms: int = attrs.field(default=30, validator=[ge(1), le(MAX_TERMS)])
     formulas: bool = True

@@ -1,11 +1,12 @@
 """Choosing a scorecard's terms and points.
 
-A few hundred labels are too noisy to pick thirty terms out of thousands. So the scorecard imitates the
-kernel model of `auto` on many made-up rows, each a training row with some values from another.
+A few hundred labels are too noisy to pick thirty terms out of thousands. So the scorecard is distilled from
+the classifier `auto`, on many made-up rows: each a training row with some values from another.
 """
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -19,32 +20,33 @@ from linernotes_plugins.classifiers.additive.scorecard import (
     term_values,
     to_levels,
 )
-from linernotes_plugins.classifiers.auto import Auto
-from linernotes_plugins.classifiers.auto.ridge import EXACT_ROWS
-from linernotes_plugins.classifiers.descent import descend, logistic
+from linernotes_plugins.classifiers.linear_solver import solve_linear
 
-MADE_UP_ROWS = 4_000
-MOST_SWAPPED = 0.3
+# Enough rows to settle 30 terms, each with at most this share of its values from another row.
+MADE_UP_ROWS, MOST_SWAPPED = 4_000, 0.3
+# Above this many rows, further kernels would double the teacher's time for more detail than 30 terms hold.
+SHORT_TABLE = 4_000
 # From this many rows on, the labels themselves are steady enough.
-UNTAUGHT_ROWS = 20_000
+UNDISTILLED_ROWS = 20_000
 # The rows on which terms are compared, and the features that formulas may join.
 SEARCHED_ROWS, JOINED = 4_000, 22
 # With more tags, two numbers for each term and tag would not fit on a page.
 BENT_TAGS = 12
 # A bend is penalised as a feature of this deviation would be, and a formula must beat a feature by this much.
 BEND_SIZE, FORMULA_COST = 0.6, 1.05
+# The ridge penalty of the selection, for each row. It keeps near-copies of a term out.
 PENALTY = 0.03
 # A term must explain this share of the targets' variance.
 LEAST_GAIN = 3e-4
 
 
 def fit_scorecard(train: ln.Table, context: ln.Context, count: int, formulas: bool) -> Scorecard:
-    x, y = _lessons(train, context)
+    x, y = _distillation_rows(train, context)
     knots, bent = find_knots(train.x), len(train.tags) <= BENT_TAGS
     sample = slice(None, None, -(-len(x) // SEARCHED_ROWS))
-    # Terms add up in log-odds, so they are compared there, less the differences among the very unlikely.
-    odds = ln.log_odds(np.clip(y[sample], 0.1 * y.mean(axis=0), 0.99), train.task)
-    targets = _unit(odds).astype(np.float32)
+    # Terms add up to margins, so they are compared there, less the differences among the very unlikely.
+    clipped = y[sample] if train.task.numeric else np.clip(y[sample], 0.1 * y.mean(axis=0), 0.99)
+    targets = _unit(train.task.margins(clipped)).astype(np.float32)
     levels = to_levels(x[sample], knots).astype(np.float32)
     best = _forward(levels, targets, count, bent, np.ones(levels.shape[1]))
     terms = np.array([(0, j, j) for j in best])
@@ -60,7 +62,7 @@ def fit_scorecard(train: ln.Table, context: ln.Context, count: int, formulas: bo
     bends = _bends(values) if bent else np.zeros(len(terms))
     past = values - bends
     design = np.hstack([past, BEND_SIZE * np.abs(past)]) if bent else past
-    weights, bias = descend(design, len(train.tags), logistic(y, train.task), c=1.0)
+    weights, bias = solve_linear(design, len(train.tags), partial(train.task.objective, y), c=1.0)
     straight, kink = weights[: len(terms)], BEND_SIZE * weights[len(terms) :] if bent else 0
     below, above = (np.round(POINTS * (straight + sign * kink)).astype(np.int32) for sign in (-1, 1))
     # The starting points take up what rounding moved on average.
@@ -69,13 +71,12 @@ def fit_scorecard(train: ln.Table, context: ln.Context, count: int, formulas: bo
     return Scorecard(train.task, train.x.shape[1], used, knots[used], terms, bends, below, above, start)
 
 
-def _lessons(train: ln.Table, context: ln.Context) -> tuple[ln.Array, ln.Array]:
-    """Rows, and the probabilities to learn for them."""
-    if len(train) >= UNTAUGHT_ROWS:
+def _distillation_rows(train: ln.Table, context: ln.Context) -> tuple[ln.Array, ln.Array]:
+    """Return rows, and the predictions to learn for them."""
+    if len(train) >= UNDISTILLED_ROWS:
         return train.x, train.y.astype(np.float32)
-    # On a long table the further kernels would double the time, for finer lessons than 30 terms can hold.
-    tries = ("shap", "metric") if len(train) <= EXACT_ROWS else ("shap",)
-    teacher = Auto(tries=tries, folds=3).fit(train, context)
+    tries = ("shap", "metric") if len(train) <= SHORT_TABLE else ("shap",)
+    teacher = ln.installed().get("classifier", "auto").configure(tries=tries, folds=3).fit(train, context)
     random = np.random.default_rng(context.seed)
     own, other = random.integers(len(train), size=(2, MADE_UP_ROWS))
     swapped = random.random((MADE_UP_ROWS, train.x.shape[1])) < random.uniform(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
@@ -11,10 +11,12 @@ import numpy as np
 import linernotes as ln
 from linernotes_plugins.classifiers.margins import Margins, require
 
-# Points in one unit of log-odds.
+# Points in one unit of log-odds, or in one standard deviation of a numeric target.
 POINTS = 20
+# The levels are standard deviations of a normal distribution, and these its quantiles there.
 LEVELS = np.arange(-2.0, 3.0)
 QUANTILES = (0.02, 0.16, 0.5, 0.84, 0.98)
+# This bounds the work that a model file can ask for.
 MAX_TERMS = 200
 # A term's formula in the levels a and b. The first is a feature by itself.
 FORMULAS: dict[str, Callable[[ln.Array, ln.Array], ln.Array]] = {
@@ -61,6 +63,17 @@ class Scorecard(Margins):
     nothing is rounded for printing.
     """
 
+    stored: ClassVar[tuple[str, ...]] = (
+        "columns",
+        "used",
+        "knots",
+        "terms",
+        "bends",
+        "below",
+        "above",
+        "start",
+    )
+
     task: ln.Task
     columns: int
     used: ln.Array
@@ -89,11 +102,6 @@ class Scorecard(Margins):
             "summary": f"{len(self.terms)} terms ({formulas} are formulas) over {len(self.used)} features; "
             "`linernotes scorecard MODEL` prints the whole model"
         }
-
-    def scaled(self, slope: ln.Array) -> Scorecard:
-        return attrs.evolve(
-            self, below=self.below * slope, above=self.above * slope, start=self.start * slope
-        )
 
     def margins(self, x: ln.Array) -> ln.Array:
         require(x.shape[1] == self.columns, "columns")

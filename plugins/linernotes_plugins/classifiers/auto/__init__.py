@@ -16,16 +16,17 @@ TRIES = ("shap", "metric", "linear", "trees", "composites")
 
 @attrs.frozen(kw_only=True)
 class Auto(ln.Classifier):
-    """Chooses among kernel, linear and tree models and their averages, with calibrated probabilities.
+    """Chooses among kernel, linear and tree models and their averages, with calibrated predictions.
 
-    `tries` names what it tries besides a plain kernel model: `shap` weighting, a learned `metric`, a
-    `linear` model, `composites`, boosted `trees`, and on request a `forest`.
+    `tries` names what it tries besides a plain kernel model: `shap` (columns weighted by correlation, and by
+    TreeSHAP if trees help), a learned `metric`, a `linear` model, `composites` (the constructor `products`),
+    boosted `trees`, and on request a `forest`.
     `folds` is the number of grouped inner folds: by default 5, or 3 for a longer table.
-    `sharpness` narrows the kernel. A column's weight is its relative SHAP importance
-    to the power `emphasis`, and at least `floor`.
+    `sharpness` narrows the kernel. `emphasis` and `floor` are those of the weighter `correlation`.
     """
 
     name: ClassVar[str] = "auto"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
 
     tries: tuple[str, ...] = attrs.field(default=TRIES, validator=deep_iterable(in_((*TRIES, "forest"))))
     folds: int | None = attrs.field(default=None, validator=optional(ge(2)))
@@ -68,7 +69,7 @@ class Auto(ln.Classifier):
         ]
         text = (
             "Each candidate was scored on inner folds of the training tracks, and joined the average only "
-            "where it helped there. Skill is the share of the uncertainty about the tags that it removed; "
+            "where it helped there. Skill is the share of the uncertainty about the labels that it removed; "
             "a dash marks one that was given up early. These figures chose the model, so they are no "
             "measure of its accuracy: the held-out score is."
         )

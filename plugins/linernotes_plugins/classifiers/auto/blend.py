@@ -1,4 +1,4 @@
-"""The fitted `auto` classifier: a sum of members' log-odds over warped columns."""
+"""The fitted `auto` classifier: a sum of members' margins over the columns' normal scores."""
 
 from __future__ import annotations
 
@@ -10,27 +10,28 @@ import attrs
 import numpy as np
 
 import linernotes as ln
-from linernotes_plugins.classifiers.auto.nearness import Nearness
-from linernotes_plugins.classifiers.auto.products import Products
+from linernotes_plugins.classifiers.auto.interactions import Interactions
+from linernotes_plugins.classifiers.auto.kernel_model import KernelModel
+from linernotes_plugins.classifiers.auto.quantiles import NormalScores
 from linernotes_plugins.classifiers.auto.tail import Tail
-from linernotes_plugins.classifiers.auto.warp import Warp
 from linernotes_plugins.classifiers.margins import Affine, Margins, require
 from linernotes_plugins.classifiers.trees import Trees
 
+# The names under which the kinds of member are saved.
 KINDS: dict[str, type[Margins]] = {
-    "nearness": Nearness,
+    "nearness": KernelModel,
     "affine": Affine,
-    "products": Products,
+    "products": Interactions,
     "trees": Trees,
 }
 
 
 @attrs.frozen(eq=False)
 class Blend(Margins):
-    """The warp treats each column alone, so the members' contributions belong to the original columns."""
+    """Each column is normalised alone, so the members' contributions belong to the original columns."""
 
     task: ln.Task
-    warp: Warp
+    normaliser: NormalScores
     members: tuple[Margins, ...]
     bias: ln.Array
     tail: Tail
@@ -41,21 +42,15 @@ class Blend(Margins):
     def method(self) -> str:
         return " and ".join(dict.fromkeys(member.method for member in self.members))
 
-    def scaled(self, slope: ln.Array) -> Blend:
-        members, tail = tuple(m.scaled(slope) for m in self.members), self.tail
-        return attrs.evolve(
-            self, members=members, bias=self.bias * slope, tail=Tail(tail.knee * slope, tail.gradient)
-        )
-
     def margins(self, x: ln.Array) -> ln.Array:
-        warped = self.warp.apply(x)
-        return self.tail.apply(self.bias + sum(member.margins(warped) for member in self.members))
+        normal = self.normaliser.apply(x)
+        return self.tail.apply(self.bias + sum(member.margins(normal) for member in self.members))
 
     def parts(self, x: ln.Array) -> tuple[ln.Array, ln.Array]:
-        warped = self.warp.apply(x)
+        normal = self.normaliser.apply(x)
         values, base = np.zeros((len(x), len(self.bias), x.shape[1])), self.bias.copy()
         for member in self.members:
-            own, level = member.parts(warped)
+            own, level = member.parts(normal)
             values += own
             base += level
         return self.tail.shared(values, base)
@@ -65,8 +60,11 @@ class Blend(Margins):
         kinds = [names[type(member)] for member in self.members]
         ln.save_arrays(
             folder,
-            **attrs.asdict(self.warp),
-            **attrs.asdict(self.tail),
+            knots=self.normaliser.knots,
+            levels=self.normaliser.levels,
+            knee=self.tail.knee,
+            gradient=self.tail.gradient,
+            ceiling=self.tail.ceiling,
             bias=self.bias,
             kinds=np.array(kinds),
         )
@@ -79,5 +77,7 @@ class Blend(Margins):
         require(len(stored["kinds"]) and np.isfinite(stored["bias"]).all(), "members")
         members = tuple(KINDS[str(kind)].load(folder / str(k)) for k, kind in enumerate(stored["kinds"]))
         require(stored["knee"].shape == stored["bias"].shape, "shapes")
-        warp, tail = Warp(stored["knots"], stored["levels"]), Tail(stored["knee"], float(stored["gradient"]))
-        return cls(members[0].task, warp, members, stored["bias"], tail)
+        normaliser = NormalScores(stored["knots"], stored["levels"])
+        # Format 1 has no ceilings.
+        tail = Tail(stored["knee"], float(stored["gradient"]), stored.get("ceiling", np.inf))
+        return cls(members[0].task, normaliser, members, stored["bias"], tail)

@@ -1,4 +1,4 @@
-"""The perceptron's settings, and which rows each network learns from and stops on."""
+"""The perceptron, and which rows each network learns from and stops on."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias
 
 import attrs
 import numpy as np
-from attrs.validators import ge, gt, le, lt
 
 import linernotes as ln
 from linernotes_plugins.classifiers.mlp.networks import Layers, Networks
+from linernotes_plugins.classifiers.mlp.settings import MlpSettings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +24,7 @@ FEWEST_TO_SPLIT = 30
 
 
 @attrs.frozen(kw_only=True)
-class Mlp(ln.Classifier):
+class Mlp(MlpSettings):
     """Multilayer perceptron: Linear, BatchNorm, GELU and Dropout layers, trained by AdamW.
 
     A tuning trial has `trial_epochs` and `trial_patience`; with `drop_hopeless` it also ends once it trails
@@ -34,32 +34,11 @@ class Mlp(ln.Classifier):
     """
 
     name: ClassVar[str] = "mlp"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
     requires: ClassVar[tuple[str, ...]] = ("torch", "safetensors")
     extra: ClassVar[str] = "torch"
     tuning_folds: ClassVar[int] = 6
     tuning_splits: ClassVar[int] = 1
-
-    rate: float = attrs.field(default=1e-3, validator=gt(0))
-    weight_decay: float = attrs.field(default=1e-4, validator=ge(0))
-    dropout: float = attrs.field(default=0.2, validator=[ge(0), lt(1)])
-    width: int = attrs.field(default=256, validator=[ge(1), le(8192)])
-    layers: int = attrs.field(default=2, validator=[ge(1), le(16)])
-    batch_size: int = attrs.field(default=64, validator=ge(2))
-    clip: float = attrs.field(default=1.0, validator=gt(0))
-    epochs: int = attrs.field(default=50, validator=ge(1))
-    patience: int = attrs.field(default=7, validator=ge(1))
-    trial_epochs: int = attrs.field(default=25, validator=ge(1))
-    trial_patience: int = attrs.field(default=4, validator=ge(1))
-    drop_hopeless: bool = True
-    mixed_precision: bool = True
-    members: int = attrs.field(default=4, validator=[ge(1), le(32)])
-    device: str = "auto"
-    _rivals: Sequence[Mapping[str, Any]] | None = attrs.field(default=None, eq=False, repr=False)
-
-    @property
-    def rivals(self) -> Sequence[Mapping[str, Any]] | None:
-        """In a tuning trial, the analyses of the earlier ones."""
-        return self._rivals
 
     def for_trial(self, earlier: Sequence[Mapping[str, Any]]) -> Self:
         return attrs.evolve(self, rivals=earlier)
@@ -119,7 +98,7 @@ class Mlp(ln.Classifier):
         return [
             (fit, held)
             for fit, held in context.folds(train, max(count, self.tuning_folds))
-            if len(fit) >= len(held) and (train.task == "multilabel" or train.y[fit].any(axis=0).all())
+            if len(fit) >= len(held) and (not train.task.exclusive or train.y[fit].any(axis=0).all())
         ][:count]
 
     def _member(self, context: ln.Context, task: tuple[int, Split]) -> tuple[Layers, dict[str, Any]]:

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 import torch
 from torch import nn
+from torch.optim.adamw import adamw
 
 import linernotes as ln
 from linernotes_plugins import torch_support
 from linernotes_plugins.classifiers.mlp.networks import Layers
-
-if TYPE_CHECKING:
-    from linernotes_plugins.classifiers.mlp.classifier import Mlp
+from linernotes_plugins.classifiers.mlp.settings import MlpSettings
 
 # The quantile of the earlier trials that a trial must match after its first epoch, and after later ones.
 QUANTILES_TO_MATCH = (0.5, 0.8)
+# A trial that has not gained for this many epochs seldom wins.
 STALLED_EPOCHS = 2
-# The first generation has too few rivals to be judged by, and only sets the pace.
+# The first generation has too few rivals to be scored by, and only sets the pace.
 FEWEST_RIVALS = 4
 SCOUTING_EPOCHS = 6
 
@@ -43,7 +43,7 @@ class Dropout(nn.Dropout):
 class ClippedAdamW:
     """Gradient clipping and AdamW in one pass over the weights.
 
-    This calls the kernel behind `torch.optim.AdamW(fused=True)`. That class imports PyTorch's compiler,
+    It uses PyTorch's functional AdamW. The class `torch.optim.AdamW` imports PyTorch's compiler,
     which takes each worker as long as a dozen trials.
     """
 
@@ -51,7 +51,7 @@ class ClippedAdamW:
         self.parameters, self.clip = list(network.parameters()), clip
         self.weights = [parameter.detach() for parameter in self.parameters]
         self.moments = [[torch.zeros_like(weights) for weights in self.weights] for _ in range(2)]
-        self.steps = torch.zeros((), device=self.weights[0].device)
+        self.steps = [torch.zeros((), device=weights.device) for weights in self.weights]
         self.settings: dict[str, Any] = {"lr": rate, "weight_decay": weight_decay}
 
     def zero_grad(self) -> None:
@@ -61,24 +61,22 @@ class ClippedAdamW:
     def step(self) -> None:
         gradients: list[Any] = [parameter.grad for parameter in self.parameters]
         norm = torch.stack([flat @ flat for flat in map(torch.flatten, gradients)]).sum().sqrt()
-        self.steps += 1
-        torch._fused_adamw_(
-            self.weights, gradients, self.moments[0], self.moments[1], [], [self.steps] * len(gradients),
+        adamw(
+            self.weights, gradients, self.moments[0], self.moments[1], [], self.steps, fused=True,
             beta1=0.9, beta2=0.999, eps=1e-8, amsgrad=False, maximize=False,
             grad_scale=(norm / self.clip).clamp(min=1), **self.settings,
         )  # fmt: skip
 
 
-def build(mlp: Mlp, train: ln.Table, seed: int) -> nn.Sequential:
+def build(mlp: MlpSettings, train: ln.Table, seed: int) -> nn.Sequential:
     parts: list[nn.Module] = []
     dropout = Dropout(mlp.dropout, np.random.default_rng([seed, 1]))
     for inputs in [train.x.shape[1]] + [mlp.width] * (mlp.layers - 1):
         parts += [nn.Linear(inputs, mlp.width), nn.BatchNorm1d(mlp.width), nn.GELU(), dropout]
     output = nn.Linear(mlp.width, len(train.tags))
-    if train.task == "multilabel":
+    if not train.task.exclusive:
         # Otherwise the first epochs go to learning that rare tags are rare.
-        shares = (train.y.sum(axis=0) + 0.5) / (len(train) + 1)
-        output.bias.data = torch.tensor(ln.log_odds(shares, train.task), dtype=torch.float32)
+        output.bias.data = torch.tensor(train.task.prior(train.y), dtype=torch.float32)
     return nn.Sequential(*parts, output)
 
 
@@ -109,7 +107,7 @@ def _has_bfloat16(device: torch.device) -> bool:
 
 
 def train_network(
-    mlp: Mlp, train: ln.Table, valid: ln.Table | None, context: ln.Context
+    mlp: MlpSettings, train: ln.Table, valid: ln.Table | None, context: ln.Context
 ) -> tuple[Layers, dict[str, Any]]:
     """The network at its best epoch on `valid`, and the history of its training."""
     device, trial = torch_support.pick_device(mlp.device), mlp.rivals is not None
@@ -129,7 +127,7 @@ def train_network(
     def validate() -> float:
         assert valid is not None
         margins = np.nan_to_num(network(held).numpy(force=True))
-        score = context.measure(valid, ln.probabilities(margins, train.task))
+        score = context.measure(valid, train.task.link(margins))
         # Macro-F1 breaks ties, and log loss breaks those that remain.
         return score.plain(context.metric, train.task) + 1e-6 * score.macro_f1 - 1e-11 * score.log_loss
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 import linernotes as ln
+from linernotes_plugins.classifiers.margins import Affine
 
 # From margins, the summed loss and its gradient.
 Loss: TypeAlias = Callable[["ln.Array"], tuple[float, "ln.Array"]]
@@ -15,21 +17,19 @@ Loss: TypeAlias = Callable[["ln.Array"], tuple[float, "ln.Array"]]
 # Above this many cells, products are taken in float32, which halves their time and memory.
 DOUBLE_CELLS = 2_000_000
 
+# The prior variance of a margin, which the columns share between them: for log-odds, and for a standardised
+# number, where it is relative to the noise. Both are empirical.
+TAG_VARIANCE, VALUE_VARIANCE = 10.0, 2.0
+# The preconditioner's guess at a row's curvature, which for log loss is at most 0.25.
+CURVATURE = 0.1
 
-def logistic(y: ln.Array, task: ln.Task) -> Loss:
-    def loss(margins: ln.Array) -> tuple[float, ln.Array]:
-        if task == "multiclass":
-            margins = margins - margins.max(axis=1, keepdims=True)
-            odds = np.exp(margins)
-            total = odds.sum(axis=1, keepdims=True)
-            normaliser, proba = np.log(total), odds / total
-        else:
-            small = np.exp(-np.abs(margins))
-            normaliser = np.maximum(margins, 0) + np.log1p(small)
-            proba = np.where(margins > 0, 1, small) / (1 + small)
-        return float(normaliser.sum(dtype=np.float64) - (margins * y).sum(dtype=np.float64)), proba - y
 
-    return loss
+def fit_linear(train: ln.Table, c: float | None = None) -> Affine:
+    """Fit logistic or ridge regression. By default the penalty 1 / `c` grows with the table's width."""
+    variance = VALUE_VARIANCE if train.task.numeric else TAG_VARIANCE
+    c = c or variance / max(float(train.x.var(axis=0).sum()), 1e-6)
+    weights, bias = solve_linear(train.x, len(train.tags), partial(train.task.objective, train.y), c)
+    return Affine(train.task, weights, bias, train.x.mean(axis=0, dtype=np.float64))
 
 
 def squared_hinge(y: ln.Array) -> Loss:
@@ -42,7 +42,7 @@ def squared_hinge(y: ln.Array) -> Loss:
     return loss
 
 
-def descend(x: ln.Array, tags: int, loss: Loss, c: float, steps: int = 200) -> tuple[ln.Array, ln.Array]:
+def solve_linear(x: ln.Array, tags: int, loss: Loss, c: float, steps: int = 200) -> tuple[ln.Array, ln.Array]:
     """The weights (columns, tags) and the bias that minimise the loss plus |weights|² / 2c."""
     from scipy.optimize import minimize
 
@@ -55,7 +55,7 @@ def descend(x: ln.Array, tags: int, loss: Loss, c: float, steps: int = 200) -> t
     kept = spread > max(spread[-1], 1e-30) * 1e-10 if wide else slice(None)
     spread, axes = np.maximum(spread[kept], 0), axes[:, kept]
     axes = design.T @ axes / np.sqrt(spread) if wide else axes
-    stretch = 1 / np.sqrt(0.1 * np.append(spread, len(x)) + np.append(np.full(len(spread), 1 / c), 0))
+    stretch = 1 / np.sqrt(CURVATURE * np.append(spread, len(x)) + np.append(np.full(len(spread), 1 / c), 0))
     design = design @ axes.astype(dtype)
 
     def objective(flat: ln.Array) -> tuple[float, ln.Array]:

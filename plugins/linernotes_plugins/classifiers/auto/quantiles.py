@@ -9,13 +9,16 @@ import numpy as np
 
 import linernotes as ln
 from linernotes_plugins.classifiers.margins import require
+from linernotes_plugins.column_statistics import thinned
 
-KNOTS = 49
-SAMPLE_ROWS = 20_000
+# The function follows the quantiles at this many points, which settle long before this many rows.
+KNOTS, SAMPLE_ROWS = 49, 20_000
+# Rows that stay in the processor's cache while their columns are read one by one.
+ROWS_AT_ONCE = 2048
 
 
 @attrs.frozen(eq=False)
-class Warp:
+class NormalScores:
     """A rising piecewise-linear function for each column, through `knots` and `levels` (columns, knots)."""
 
     knots: ln.Array
@@ -26,11 +29,11 @@ class Warp:
         require(np.isfinite(self.knots).all() and np.isfinite(self.levels).all(), "numbers")
 
     @classmethod
-    def fit(cls, x: ln.Array) -> Warp:
+    def fit(cls, x: ln.Array) -> NormalScores:
         """Ranks become normal scores, times the column's deviation, which carries any weighter's weight."""
         grid = np.linspace(-5, 5, 1001)
         below = np.array([(1 + math.erf(value / math.sqrt(2))) / 2 for value in grid])
-        ordered = np.sort(x[:: -(-len(x) // SAMPLE_ROWS)].T, axis=1)
+        ordered = np.sort(thinned(x, SAMPLE_ROWS).T, axis=1)
         rows = ordered.shape[1]
         reach = np.interp(rows / (rows + 1), below, grid)
         places = np.interp(np.linspace(-reach, reach, KNOTS), grid, below) * (rows + 1) - 1
@@ -45,7 +48,7 @@ class Warp:
     def apply(self, x: ln.Array) -> ln.Array:
         require(x.shape[1] == len(self.knots), "columns")
         result = np.empty(x.shape, np.float32)
-        for start in range(0, len(x), 2048):
-            columns = zip(x[start : start + 2048].T, self.knots, self.levels)
-            result[start : start + 2048] = np.transpose([np.interp(*column) for column in columns])
+        for start in range(0, len(x), ROWS_AT_ONCE):
+            columns = zip(x[start : start + ROWS_AT_ONCE].T, self.knots, self.levels)
+            result[start : start + ROWS_AT_ONCE] = np.transpose([np.interp(*column) for column in columns])
         return result
