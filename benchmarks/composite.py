@@ -68,9 +68,9 @@ def baseline(options):
 def speed(options):
     """Trees go in and fitness comes out: simplifying, evaluating and finding repeats are all timed."""
     from linernotes_plugins.constructors.gp import GP
+    from linernotes_plugins.constructors.gp.candidates import CandidatePool
     from linernotes_plugins.constructors.gp.evolution import Evolution
-    from linernotes_plugins.constructors.gp.gradients import Slopes, Splits
-    from linernotes_plugins.constructors.gp.ledger import Ledger
+    from linernotes_plugins.constructors.gp.gradients import ScoreTest, SplitGain
     from linernotes_plugins.constructors.gp.published import Refits
 
     data = gtzan(options.data)
@@ -83,22 +83,22 @@ def speed(options):
     fit, held = context.folds(table, 5)[0]
     rows = table.take(fit)
     Evolution(GP(population=3000, generations=0), table.names, 0).run(
-        warm := Ledger(Splits(rows, proba[fit], []), 0)
+        warm := CandidatePool(SplitGain(rows, proba[fit], []), 0)
     )
     trees = [each.tree for each in warm.scored]
     scorers = {
         "Refitting XGBoost": (partial(Refits, rows, [(rows, table.take(held))], context), trees[:20]),
-        "Gradients, for trees": (partial(Splits, rows, proba[fit], []), trees),
+        "Gradients, for trees": (partial(SplitGain, rows, proba[fit], []), trees),
         "Gradients, for a linear model": (
-            partial(Slopes, rows, proba[fit], [], False, np.random.default_rng(0)),
+            partial(ScoreTest, rows, proba[fit], [], False, np.random.default_rng(0)),
             trees,
         ),
     }
     rates = {}
     for name, (make, some) in scorers.items():
-        ledgers = [Ledger(make(), 0) for _ in range(1 if len(some) < 100 else 5)]
-        seconds = sum(timed(ledger.fitness, some)[1] for ledger in ledgers)
-        rates[name] = sum(len(ledger.scored) for ledger in ledgers) / seconds
+        pools = [CandidatePool(make(), 0) for _ in range(1 if len(some) < 100 else 5)]
+        seconds = sum(timed(pool.fitness, some)[1] for pool in pools)
+        rates[name] = sum(len(pool.scored) for pool in pools) / seconds
     slowest = rates["Refitting XGBoost"]
     table_rows = ([name, f"{rate:.1f}", f"{rate / slowest:.0f}"] for name, rate in rates.items())
     print_table(["Fitness", "Distinct candidates a second", "Times refitting"], table_rows)

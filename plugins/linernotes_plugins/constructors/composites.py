@@ -66,7 +66,9 @@ class Composites(ln.Transform):
         return result
 
     def save(self, folder: Path) -> None:
-        composites = [attrs.asdict(each, recurse=False) for each in self.composites]
+        composites = [
+            {"name": each.name, "tree": each.tree, "bounds": each.bounds} for each in self.composites
+        ]
         stored = {"composites": composites, "inputs": dict(self.inputs), "units": dict(self.units)}
         ln.save_json(folder, "formulas", stored)
 

@@ -33,6 +33,8 @@ class Formula(ln.Constructor):
     """
 
     name: ClassVar[str] = "formula"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
+
     expressions: tuple[str, ...] = attrs.field(default=(), converter=_several, validator=_readable)
 
     def fit(self, train: ln.Table, context: ln.Context) -> Composites:

@@ -28,10 +28,17 @@ def test_names_are_scaled_and_raw_gives_the_features_own_unit():
     model = fitted(data, "level * `beats a second`; punch = raw(level) / raw(`beats a second`)")
     assert [feature.name for feature in model.features[2:]] == ["formula.f1", "formula.punch"]
     scaled = (x - x.mean(axis=0)) / x.std(axis=0)
-    [(transform, _)] = model.stages.columns.transforms
-    values = transform.apply(model.stages.columns.scaler.apply(x))
-    np.testing.assert_allclose(values[:, 0], scaled.prod(axis=1), atol=1e-5)
-    np.testing.assert_allclose(values[:, 1], [1, *(x[1:, 0] / x[1:, 1])], rtol=1e-5)
+    # The model keeps its rows in half precision.
+    centre, spread = model.feature_units
+    values = (model.memory.x * spread + centre)[:, 2:]
+    np.testing.assert_allclose(values[:, 0], scaled.prod(axis=1), atol=2e-3)
+    np.testing.assert_allclose(values[:, 1], [1, *(x[1:, 0] / x[1:, 1])], atol=5e-3)
+
+
+def test_a_formula_carries_a_numeric_target():
+    x = np.random.default_rng(0).uniform(1, 9, (80, 2))
+    model = fitted(ln.Dataset.from_arrays(x, x[:, 0] / x[:, 1]), "raw(x0) / raw(x1)")
+    np.testing.assert_allclose(model.predict(model.memory.x)[:, 0], x[:, 0] / x[:, 1], atol=0.4)
 
 
 def test_overflow_counts_as_missing():

@@ -11,6 +11,7 @@ from linernotes.testing import check_constructor
 from linernotes_plugins.constructors.expressions.parsing import parse
 from linernotes_plugins.constructors.expressions.trees import evaluate, parents
 from linernotes_plugins.constructors.gp import GP, confirmed
+from linernotes_plugins.constructors.gp.trials import bonferroni, evidence
 from made_up import table, write_table
 
 SMALL = GP(features=3, population=30, generations=2, patience=2)
@@ -49,8 +50,9 @@ def model():
     return fitted(planted("product"), attrs.evolve(SMALL, population=150))
 
 
-@pytest.mark.parametrize("gp", [attrs.evolve(SMALL, evidence=0), REFIT], ids=["gradient", "refit"])
-def test_contract(gp):
+@pytest.mark.parametrize("gp", [SMALL, REFIT], ids=["gradient", "refit"])
+def test_contract(gp, monkeypatch):
+    monkeypatch.setattr(confirmed, "bonferroni", lambda *_: 0)
     check_constructor(gp)
 
 
@@ -79,6 +81,49 @@ def test_noise_adds_nothing_and_says_so():
     assert "gp_trajectory" in empty[0].figures()
 
 
+def artists_only(artists, each, seed):
+    """Each artist has a sound, and the genre has none."""
+    rng, who = np.random.default_rng(seed), np.repeat(np.arange(artists), each)
+    x = 3 * rng.normal(size=(artists, 8))[who] + rng.normal(size=(len(who), 8))
+    return ln.Dataset.from_arrays(x, np.array(["rock", "folk"])[who % 2], groups=who)
+
+
+@pytest.mark.parametrize(("artists", "each"), [(20, 10), (100, 3)])
+def test_the_sound_of_artists_confirms_nothing(artists, each):
+    models = [fitted(artists_only(artists, each, seed), seed=seed) for seed in range(15)]
+    assert sum(any(f["confirmed"] for f in m.analysis["gp"]["features"]) for m in models) <= 1
+
+
+def test_evidence_allows_for_shared_training_rows_and_for_several_tries():
+    assert evidence(np.ones(18)) == pytest.approx(3)
+    assert evidence(np.repeat([1.0, 0, 0], 12)) == pytest.approx(3)
+    # One-sided 5%, and 0.5%.
+    assert bonferroni(1.645, 1) == pytest.approx(1.645)
+    assert bonferroni(1.645, 10) == pytest.approx(2.576, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("gp", "classifier"),
+    [
+        (SMALL, "linear"),
+        (SMALL, "xgboost"),
+        (attrs.evolve(REFIT, population=40, operators="mul,add"), "linear"),
+    ],
+)
+def test_numeric_targets(gp, classifier):
+    x = np.random.default_rng(0).normal(size=(900, 4 if gp.fitness == "refit" else 12))
+    y = 50 + 10 * x[:, 0] * x[:, 1] + np.random.default_rng(1).normal(size=900)
+    data = ln.Dataset.from_arrays(x, y)
+    found = fitted(data.take(range(600)), attrs.evolve(gp, features=1), classifier)
+    analysis = json.loads(json.dumps(found.analysis["gp"], allow_nan=False))
+    assert set(found.features[-1].parents) == {"x0", "x1"}
+    assert analysis["features"][0]["confirmed"] == (gp.fitness == "gradient")
+    assert analysis["bootstrap"]["metric"] == "r2" and analysis["bootstrap"]["gain"]["interval"][0] > 0
+    values = [each.values[data.tags[0]] for each in found.tag(data.take(range(600, 900)))]
+    assert np.mean(np.square(values - y[600:])) < 0.15 * y.var()
+    assert all(plot.figure().axes[0].has_data() for plot in gp.sections(found)[0].plots)
+
+
 def test_skewed_columns_get_logarithms_unless_the_classifier_is_trees():
     rng = np.random.default_rng(0)
     logs = rng.normal(size=(500, 6))
@@ -89,19 +134,28 @@ def test_skewed_columns_get_logarithms_unless_the_classifier_is_trees():
     assert top and all(len(parents(parse(each["formula"])[0][1])) > 1 for each in top)
 
 
+def test_a_formula_that_follows_the_logarithms_on_weak_evidence_is_not_called_confirmed(monkeypatch):
+    monkeypatch.setattr(confirmed, "bonferroni", lambda *_: np.inf)
+    logs = np.random.default_rng(0).normal(size=(500, 4))
+    data = ln.Dataset.from_arrays(np.exp(logs), logs.sum(axis=1) + logs[:, 0] * logs[:, 1])
+    analysis = fitted(data, attrs.evolve(SMALL, features=5)).analysis["gp"]
+    assert [each["confirmed"] for each in analysis["features"]] == [True] * 4 + [False]
+    assert analysis["summary"].endswith("; 1 unconfirmed.")
+
+
 def test_finalists_are_tried_on_groups_that_the_run_did_not_search(monkeypatch):
     searched, tried = [], []
-    slopes, trial = confirmed.Slopes, confirmed.Judge.tried
+    slopes, trial = confirmed.ScoreTest, confirmed.Validator.fit
 
-    def spy(judge, rows, fold=None):
+    def spy(validator, rows, fold=None):
         if fold is not None:
             tried.append(set(rows.groups[fold[1]]) & searched[-1])
-        return trial(judge, rows, fold)
+        return trial(validator, rows, fold)
 
     monkeypatch.setattr(
-        confirmed, "Slopes", lambda rows, *rest: searched.append(set(rows.groups)) or slopes(rows, *rest)
+        confirmed, "ScoreTest", lambda rows, *rest: searched.append(set(rows.groups)) or slopes(rows, *rest)
     )
-    monkeypatch.setattr(confirmed.Judge, "tried", spy)
+    monkeypatch.setattr(confirmed.Validator, "fit", spy)
     fitted(table(150))
     assert len(tried) > 2 and not any(tried)
 
@@ -178,9 +232,7 @@ def test_the_analyses(model):
     assert run["best"] == sorted(run["best"]) and run["best"][-1] == top[0]["score"] > run["mean"][-1]
     assert analysis["features"][0]["after"] > analysis["features"][0]["before"] + 0.2
     low, high = analysis["bootstrap"]["gain"]["interval"]
-    assert (
-        analysis["bootstrap"]["draws"] == 2000 and 0.2 < low < analysis["bootstrap"]["gain"]["value"] < high
-    )
+    assert analysis["bootstrap"]["draws"] == 400 and 0.2 < low < analysis["bootstrap"]["gain"]["value"] < high
 
 
 def test_a_saved_model_keeps_its_scores_and_plots(model, tmp_path):

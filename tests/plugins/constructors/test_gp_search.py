@@ -1,4 +1,4 @@
-"""The parts of the search: evolution, the ledger and the fast fitness."""
+"""The parts of the search: evolution, the pool and the fast fitness."""
 
 import numpy as np
 import pytest
@@ -7,10 +7,11 @@ from scipy.stats import rankdata
 import linernotes as ln
 from linernotes_plugins.constructors.expressions.parsing import parse
 from linernotes_plugins.constructors.expressions.trees import nodes, operators
-from linernotes_plugins.constructors.gp import GP, SEARCHED
+from linernotes_plugins.constructors.gp import GP
+from linernotes_plugins.constructors.gp.candidates import CandidatePool, Scorer
 from linernotes_plugins.constructors.gp.evolution import Evolution
-from linernotes_plugins.constructors.gp.gradients import BINS, PENALTY, Slopes, Splits
-from linernotes_plugins.constructors.gp.ledger import Ledger, Scorer
+from linernotes_plugins.constructors.gp.gradients import BINS, PENALTY, ScoreTest, SplitGain
+from linernotes_plugins.constructors.gp.settings import SEARCHED
 
 ROWS = 10 * BINS
 X = np.random.default_rng(0).normal(size=(ROWS, 3)).astype(np.float32)
@@ -37,9 +38,9 @@ def height(tree):
 
 
 def evolved(target, node_cost=0.0, **settings):
-    ledger = Ledger(Likeness(target), node_cost)
-    Evolution(GP(**settings), "abc", 0).run(ledger)
-    return ledger
+    pool = CandidatePool(Likeness(target), node_cost)
+    Evolution(GP(**settings), "abc", 0).run(pool)
+    return pool
 
 
 def labelled(task):
@@ -78,18 +79,18 @@ def test_both_early_stops():
 
 
 def test_equivalent_columns_are_scored_once_and_nodes_are_charged():
-    ledger = Ledger(Likeness(X[:, 0] + X[:, 1]), 0.01)
-    fitness = ledger.fitness(trees("3 - 2 * (a + b); b + a; a + b; a - a; exp(exp(exp(exp(a + 9))))"))
+    pool = CandidatePool(Likeness(X[:, 0] + X[:, 1]), 0.01)
+    fitness = pool.fitness(trees("3 - 2 * (a + b); b + a; a + b; a - a; exp(exp(exp(exp(a + 9))))"))
     assert fitness == pytest.approx([0.93, 0.97, 0.97, -np.inf, -np.inf])
-    ledger.fitness(trees("a + b"))
-    assert len(ledger.scorer.asked) == 1
-    assert [each.tree for each in ledger.ranked()] == trees("a + b")
+    pool.fitness(trees("a + b"))
+    assert len(pool.scorer.asked) == 1
+    assert [each.tree for each in pool.ranked()] == trees("a + b")
 
 
 def test_the_split_gain_is_the_best_of_the_bins_and_ignores_monotone_functions():
-    scorer = Splits(labelled("multiclass"), np.full((ROWS, 2), 0.5), [])
-    ledger = Ledger(scorer, 0)
-    fitness = ledger.fitness(
+    scorer = SplitGain(labelled("multiclass"), np.full((ROWS, 2), 0.5), [])
+    pool = CandidatePool(scorer, 0)
+    fitness = pool.fitness(
         trees("a * b; tanh(a * b) + 1; (a * b)^3; exp(a); square(a); a + 0.0001 * tanh(a)")
     )
     assert fitness[0] == fitness[1] == fitness[2] and fitness[3:] == [-np.inf] * 3
@@ -99,13 +100,15 @@ def test_the_split_gain_is_the_best_of_the_bins_and_ignores_monotone_functions()
 
     rank = rankdata(X[:, 0] * X[:, 1])
     gains = [worth(rank <= cut) + worth(rank > cut) - worth(rank > 0) for cut in range(10, ROWS, 10)]
-    [candidate] = ledger.scored
+    [candidate] = pool.scored
     assert candidate.score == pytest.approx(np.max(gains, axis=0).sum() / 2 / ROWS, rel=1e-4)
 
 
 @pytest.mark.parametrize("task", ["multiclass", "multilabel"])
 def test_a_linear_model_is_not_offered_what_it_can_express(task):
-    ledger = Ledger(Slopes(labelled(task), np.full((ROWS, 2), 0.5), [], False, np.random.default_rng(0)), 0)
-    ledger.fitness(trees("a * b; c + 0.1 * a"))
-    product, line = ledger.scored
+    pool = CandidatePool(
+        ScoreTest(labelled(task), np.full((ROWS, 2), 0.5), [], False, np.random.default_rng(0)), 0
+    )
+    pool.fitness(trees("a * b; c + 0.1 * a"))
+    product, line = pool.scored
     assert product.score > 10 * line.score

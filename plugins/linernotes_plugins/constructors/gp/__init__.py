@@ -3,63 +3,32 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import attrs
-from attrs.validators import deep_iterable, ge, in_, le, min_len, optional
 
 import linernotes as ln
 
 from ..composites import Composites
-from ..expressions.operators import OPERATORS
-
-SEARCHED = tuple(name for name in OPERATORS if name != "raw")
-# A node's cost: in the pipeline's metric for "refit", and in the logarithm of the gain for "gradient".
-PARSIMONY = {"refit": 0.01, "gradient": 0.05}
-
-
-def _operators(value: str | tuple[str, ...]) -> tuple[str, ...]:
-    parts = [value] if isinstance(value, str) else value
-    return tuple(dict.fromkeys(name.strip() for part in parts for name in part.split(",")))
+from .settings import Settings
 
 
 @attrs.frozen(kw_only=True)
-class GP(ln.Constructor):
+class GP(Settings):
     """Composite features: short formulas, found by genetic programming and kept if they help on unseen rows.
 
     It adds up to `features` formulas, one for each run of `population` trees over `generations`. The
     `fitness` "gradient" estimates a formula's gain from the classifier's out-of-fold errors; a run's best
     `finalists` are then tried with the classifier itself on one of `folds` that the run did not search.
-    A formula stays if its gain there is `evidence` standard errors, and `patience` failed runs end the
-    search. The fitness "refit" trains the classifier for every tree and keeps each run's best, as published.
+    A formula is confirmed if its gain there is as unlikely by chance as one of `evidence` standard errors,
+    allowing for all the finalists, and `patience` failed runs end the search. The fitness "refit" trains the
+    classifier for every tree and keeps each run's best unconfirmed, as published.
     A run ends early after `stagnation` generations without a better tree, or when the variance of its
     fitness stays under `convergence` for five. `parsimony` is the cost of a node.
     """
 
     name: ClassVar[str] = "gp"
-
-    features: int = attrs.field(default=20, validator=[ge(0), le(ln.limits.MAX_FORMULAS)])
-    fitness: Literal["gradient", "refit"] = attrs.field(default="gradient", validator=in_(tuple(PARSIMONY)))
-    population: int = attrs.field(default=150, validator=[ge(2), le(100_000)])
-    generations: int = attrs.field(default=5, validator=ge(0))
-    operators: tuple[str, ...] = attrs.field(
-        default=SEARCHED, converter=_operators, validator=deep_iterable(in_(SEARCHED), min_len(1))
-    )
-    crossover: float = attrs.field(default=0.8, validator=[ge(0), le(1)])
-    mutation: float = attrs.field(default=0.1, validator=[ge(0), le(1)])
-    tournament: int = attrs.field(default=3, validator=ge(1))
-    height: int = attrs.field(default=6, validator=[ge(1), le(20)])
-    parsimony: float | None = attrs.field(default=None, validator=optional(ge(0)))
-    stagnation: int = attrs.field(default=15, validator=ge(1))
-    convergence: float = attrs.field(default=1e-4, validator=ge(0))
-    folds: int = attrs.field(default=3, validator=ge(2))
-    finalists: int = attrs.field(default=3, validator=ge(1))
-    evidence: float = attrs.field(default=2.5, validator=ge(0))
-    patience: int = attrs.field(default=3, validator=ge(1))
-
-    @property
-    def node_cost(self) -> float:
-        return PARSIMONY[self.fitness] if self.parsimony is None else self.parsimony
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
 
     def fit(self, train: ln.Table, context: ln.Context) -> Composites:
         from . import confirmed, published
@@ -67,7 +36,7 @@ class GP(ln.Constructor):
 
         search = (published if self.fitness == "refit" else confirmed).search(self, train, context)
         composites = [each.composite for each in search.added]
-        return Composites.over(train, composites, analysis=analyse(self, search, context))
+        return Composites.over(train, composites, analysis=analyse(self, search))
 
     def load(self, folder: Path) -> Composites:
         return Composites.load(folder)

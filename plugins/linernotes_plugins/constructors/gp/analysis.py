@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations, product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,18 +14,15 @@ import linernotes as ln
 from ..expressions.printing import text
 from ..expressions.trees import Tree, operators, parents, size
 from .outcome import Added, Run, Search
+from .settings import Settings
 
-if TYPE_CHECKING:
-    from . import GP
-
+# The paper's figures count operators and features in this many of the best formulas.
 TOP = 500
-DRAWS = 2000
 CURVE_POINTS = 120
-BOOTSTRAP_CELLS = 60_000
 QUANTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 
 
-def analyse(settings: GP, search: Search, context: ln.Context) -> dict[str, Any]:
+def analyse(settings: Settings, search: Search) -> dict[str, Any]:
     best: dict[Tree, tuple[float, int]] = {}
     everything = [(each, run) for run, found in enumerate(search.runs, 1) for each in found.scored]
     for each, run in sorted(everything, key=lambda pair: -pair[0].score):
@@ -36,10 +33,10 @@ def analyse(settings: GP, search: Search, context: ln.Context) -> dict[str, Any]
     return {
         "summary": _summary(settings, search, len(everything)),
         "fitness": settings.fitness,
-        "score": "held-out score" if settings.fitness == "refit" else "estimated fall in log loss",
+        "score": "held-out score" if settings.fitness == "refit" else "estimated fall in loss",
         "evaluations": len(everything),
         "features": [_contribution(each) for each in search.added],
-        "bootstrap": _bootstrap(search, context),
+        "bootstrap": _gain(*search.held_out) if search.added and search.held_out else None,
         "runs": [_run(run) for run in search.runs],
         "top": [
             {"formula": text(tree), "score": score, "nodes": size(tree), "run": run}
@@ -50,16 +47,17 @@ def analyse(settings: GP, search: Search, context: ln.Context) -> dict[str, Any]
     }
 
 
-def _summary(settings: GP, search: Search, evaluations: int) -> str:
+def _summary(settings: Settings, search: Search, evaluations: int) -> str:
     if not search.runs:
         cause = "too few tracks to confirm one" if settings.features else "none was asked for"
         return f"Added no composite feature: {cause}."
     if not search.added:
         return f"Added no composite feature: none of {evaluations:,} formulas was confirmed on held-out rows."
-    count = len(search.added)
+    count, confirmed = len(search.added), sum(each.confirmed for each in search.added)
     return (
         f"Added {ln.counted(count, 'composite feature')} from {evaluations:,} formulas, "
-        f"{'first ' * (count > 1)}{text(search.added[0].composite.tree)}."
+        f"{'first ' * (count > 1)}{text(search.added[0].composite.tree)}"
+        + ("." if confirmed == count else f"; {count - confirmed} unconfirmed.")
     )
 
 
@@ -67,31 +65,27 @@ def _contribution(added: Added) -> dict[str, Any]:
     return added.composite.described() | {
         "clipped_to": added.composite.bounds and list(added.composite.bounds),
         "run": added.run,
+        "confirmed": added.confirmed,
         "before": added.before.value,
         "after": added.after.value,
         "log_loss_saved": added.before.log_loss - added.after.log_loss,
     }
 
 
-def _bootstrap(search: Search, context: ln.Context) -> dict[str, Any] | None:
+def _gain(without: ln.HeldOut, added: ln.HeldOut) -> dict[str, Any] | None:
     """The held-out metric without and with the formulas, and the paired gain, with 95% intervals."""
-    if not search.added or search.rows is None or search.before is None or search.after is None:
+    metric = added.task.headline
+    before, after = (ln.estimates([each]).get(metric) for each in (without, added))
+    if before is None or after is None:
         return None
-    rows = ln.Rows(**search.rows.labels())
-    tracks = np.unique(rows.tracks)
-    limit = min(3_000, max(500, BOOTSTRAP_CELLS // len(rows.tags)))
-    tracks = np.random.default_rng(context.seed).permutation(tracks)[:limit]
-    index = np.flatnonzero(np.isin(rows.tracks, tracks))
-    rows, sides = rows.take(index), (search.before[index], search.after[index])
-    metric = "accuracy" if rows.task == "multiclass" else "roc_auc"
-    values = [getattr(context.measure(rows, proba), metric) for proba in sides]
-    draws = [context.resampled(rows, proba, DRAWS) for proba in sides]
-    figures = zip(
-        ("before", "after", "gain"), [*values, values[1] - values[0]], [*draws, draws[1] - draws[0]]
-    )
-    return {"metric": metric, "draws": DRAWS, "tracks": len(tracks)} | {
-        name: {"value": value, "interval": np.quantile(drawn, [0.025, 0.975]).tolist()}
-        for name, value, drawn in figures
+    gain = after.less(before)
+    return {
+        "metric": metric,
+        "draws": after.draws.shape[1],
+        "tracks": len(added.y),
+        "before": {"value": before.value, "interval": before.interval()},
+        "after": {"value": after.value, "interval": after.interval()},
+        "gain": {"value": gain["mean"], "interval": gain["interval"]},
     }
 
 

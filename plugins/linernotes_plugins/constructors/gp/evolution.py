@@ -8,18 +8,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from deap import gp, tools
 
 from ..expressions.operators import OPERATORS
 from ..expressions.trees import Tree, nodes
-from .ledger import Ledger
+from .candidates import CandidatePool
+from .settings import Settings
 
-if TYPE_CHECKING:
-    from . import GP
-
+# These four are the paper's.
 INITIAL_DEPTH = (1, 3)
 MUTATION_DEPTH = (0, 2)
 CONSTANTS = (-2.0, 2.0)
@@ -43,7 +42,7 @@ def _constant() -> float:
 class Evolution:
     """Successive runs over the named columns, from one seed."""
 
-    def __init__(self, settings: GP, names: Sequence[str], seed: int) -> None:
+    def __init__(self, settings: Settings, names: Sequence[str], seed: int) -> None:
         self.settings, self.state = settings, random.Random(seed).getstate()
         self.primitives = gp.PrimitiveSet("composite", len(names))
         for name in settings.operators:
@@ -56,12 +55,12 @@ class Evolution:
         self.mate = limited(gp.cxOnePoint)
         self.mutate = limited(partial(gp.mutUniform, expr=subtree, pset=self.primitives))
 
-    def run(self, ledger: Ledger, seeds: Sequence[Tree] = ()) -> None:
-        """Fill the ledger. The best `seeds` take the place of up to half of the random first generation."""
+    def run(self, pool: CandidatePool, seeds: Sequence[Tree] = ()) -> None:
+        """Fill the pool. The best `seeds` take the place of up to half of the random first generation."""
         settings = self.settings
         given = [self._individual(tree) for tree in seeds if self._allowed(tree)]
         given = [each for each in given if each.height <= settings.height]
-        self._score(given, ledger)
+        self._score(given, pool)
         population = tools.selBest(given, settings.population // 2)
         depths = [min(depth, settings.height) for depth in INITIAL_DEPTH]
         with self._own_random():
@@ -72,14 +71,14 @@ class Evolution:
             if generation:
                 with self._own_random():
                     population = self._offspring(population)
-            self._score(population, ledger)
+            self._score(population, pool)
             valid = [each.fitness for each in population if each.fitness > -np.inf]
             top = max(valid, default=-np.inf)
             best, stagnant = max(best, top), 0 if top > best else stagnant + 1
             converged = converged + 1 if valid and np.var(valid) < settings.convergence else 0
-            ledger.generations = generation
+            pool.generations = generation
             if stagnant >= settings.stagnation or converged >= CONVERGED_GENERATIONS:
-                ledger.stopped = "stagnation" if stagnant >= settings.stagnation else "convergence"
+                pool.stopped = "stagnation" if stagnant >= settings.stagnation else "convergence"
                 return
 
     def _offspring(self, population: list[Individual]) -> list[Individual]:
@@ -93,9 +92,9 @@ class Evolution:
                 [children[i]] = self.mutate(Individual(child))
         return children
 
-    def _score(self, population: Sequence[Individual], ledger: Ledger) -> None:
+    def _score(self, population: Sequence[Individual], pool: CandidatePool) -> None:
         new = [each for each in population if each.fitness is None]
-        for each, fitness in zip(new, ledger.fitness([self._tree(each) for each in new])):
+        for each, fitness in zip(new, pool.fitness([self._tree(each) for each in new])):
             each.fitness = fitness
 
     def _tree(self, individual: Individual) -> Tree:

@@ -1,4 +1,4 @@
-"""The fast fitness: how much log loss a column would save, estimated from out-of-fold errors."""
+"""The fast fitness: how much loss a column would save, estimated from out-of-fold errors."""
 
 from __future__ import annotations
 
@@ -12,15 +12,14 @@ import linernotes as ln
 
 from ..expressions.operators import OPERATORS
 from ..expressions.trees import Tree, parents
-from .ledger import Scorer
+from .candidates import Scorer
 
 # A composite is clipped to the middle of its values, so that no single track decides its worth.
 TAIL = 0.01
+# The L2 penalty on a new weight or leaf, as XGBoost's lambda. It keeps a handful of rows from scoring high.
 PENALTY = 2.0
-BINS = 16
-DIRECTIONS = 64
-LANDMARKS = 48
-WEIGHTED_AXES = 2_000
+# These limit the cost: a column's bins, the linear and kernel directions, and all the classes' axes.
+BINS, DIRECTIONS, LANDMARKS, WEIGHTED_AXES = 16, 64, 48, 2_000
 
 
 def bounds(values: ln.Array) -> tuple[ln.Array, ln.Array]:
@@ -37,8 +36,10 @@ class Gradients(Scorer):
         base = table.x.shape[1] - len(added)
         self.columns: Mapping[str, ln.Array] = dict(zip(table.names[:base], table.x.T.copy()))
         self.residual = (table.y - proba).astype(np.float32)
-        # The Hessian alone would let one confident mistake on a rare tag look like a large gain.
-        self.weight = ((proba * (1 - proba) + np.square(self.residual)) / 2).astype(np.float32)
+        self.weight: ln.Array = table.task.curvature(proba).astype(np.float32)
+        if not table.task.numeric:
+            # The Hessian alone would let one confident mistake on a rare tag look like a large gain.
+            self.weight = (self.weight + np.square(self.residual)) / 2
 
     def excluded(self) -> Sequence[Tree]:
         return [*self.columns, *self.added]
@@ -47,7 +48,7 @@ class Gradients(Scorer):
         return math.log1p(score * self.rows)
 
 
-class Splits(Gradients):
+class SplitGain(Gradients):
     """For trees: the best split's gain. Only the order of a column's values matters to them."""
 
     def reduced(self, tree: Tree) -> Tree | None:
@@ -75,7 +76,7 @@ def _order_of(tree: tuple[Any, ...]) -> Tree | None:
     return varying[0] if len(varying) == 1 and (shifted or OPERATORS[name].monotone) else None
 
 
-class Slopes(Gradients):
+class ScoreTest(Gradients):
     """For the other classifiers: a score test of one more weight for each tag.
 
     Only the part of a candidate that the classifier cannot already express counts: what is left after
@@ -103,7 +104,7 @@ class Slopes(Gradients):
             parts.append(10 * np.exp(-distances / max(float(x.var(axis=0).sum()), 1e-6)))
         basis = np.hstack(parts, dtype=np.float64)
         # Classes each weigh their own rows. Where that would cost too much, the tags share one weighting.
-        self.each = table.task == "multiclass" and len(table.tags) * basis.shape[1] < WEIGHTED_AXES
+        self.each = table.task.exclusive and len(table.tags) * basis.shape[1] < WEIGHTED_AXES
         weights = self.weight.T if self.each else self.weight.mean(axis=1)[None]
         weighted = weights[:, :, None] * basis
         root = np.linalg.inv(np.linalg.cholesky(basis.T @ weighted + PENALTY * np.eye(basis.shape[1]))).mT

@@ -1,7 +1,7 @@
 """Logarithms of skewed columns, for a classifier other than trees.
 
 Each helps too little to be told from the best of thousands of useless formulas. But they are chosen without
-the labels, so every fold can confirm them, and they can be judged together.
+the labels, so every fold can confirm them, and they can be tested together.
 """
 
 from __future__ import annotations
@@ -14,15 +14,15 @@ import linernotes as ln
 
 from ..expressions.trees import Tree
 from .outcome import Added, extended
-from .trials import Judge, Trial, evidence, with_formula
+from .trials import Trial, Validator, evidence, with_formula
 
-MIN_SKEW = 0.3
+# A logarithm hardly changes a column with less skew, or with fewer distinct values.
+MIN_SKEW, MIN_LEVELS = 0.3, 10
 # Where a column's shorter tail is put, in standard deviations above 0.
 MARGIN = 0.02
-MIN_LEVELS = 10
 
 
-def lifted(name: str, values: ln.Array, mirrored: bool = False) -> Tree:
+def made_positive(name: str, values: ln.Array, mirrored: bool = False) -> Tree:
     """The column moved to just above 0, where a logarithm or a ratio behaves."""
     edge = values.max() if mirrored else -values.min()
     shift = round(float(edge + MARGIN * values.std()), 3)
@@ -42,22 +42,25 @@ def logarithms(table: ln.Table, names: Sequence[str], limit: int) -> list[Tree]:
             break
         if len(np.unique(x[:, j])) >= MIN_LEVELS:
             # With relu, a new track beyond the edge is clipped like the others there.
-            trees.append(("log", ("relu", lifted(names[j], x[:, j], skews[j] < 0))))
+            trees.append(("log", ("relu", made_positive(names[j], x[:, j], skews[j] < 0))))
     return trees
 
 
-def confirm(trees: Sequence[Tree], start: Trial, judge: Judge, needed: float) -> tuple[list[Added], Trial]:
+def confirm(
+    trees: Sequence[Tree], start: Trial, validator: Validator, needed: float
+) -> tuple[list[Added], Trial]:
     """All of the trees if they help together, or else none; and the trial with them."""
     steps, table = [], start.table
     for tree in trees:
         composite, table = with_formula(table, tree)
         steps.append(composite)
-    if not trees or evidence(judge.savings(start, whole := judge.tried(table))) < needed:
+    if not trees or evidence(validator.savings(start, whole := validator.fit(table))) < needed:
         return [], start
     # One fold is enough to tell each one's share, which decides nothing.
     added, before = [], start
     for composite in steps:
-        after = judge.tried(extended(composite, before.table)[0], judge.folds[0])
-        added.append(Added(composite, None, *judge.scores(before, after)))
+        after = validator.fit(extended(composite, before.table)[0], validator.folds[0])
+        without, with_it = validator.scores(before, after)
+        added.append(Added(composite, None, without, with_it, confirmed=True))
         before = after
     return added, whole

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from itertools import count
 
 import attrs
+import numpy as np
 
 import linernotes as ln
 
 from ..composites import Composite, Composites
-from .ledger import Candidate, Ledger
+from .candidates import Candidate, CandidatePool
 
 
 @attrs.frozen
 class Run:
-    """A finished ledger, without the rows that it was scored on."""
+    """A finished pool, without the rows that it was scored on."""
 
     scored: Sequence[Candidate]
     offered: int
@@ -23,8 +24,8 @@ class Run:
     stopped: str
 
     @classmethod
-    def of(cls, ledger: Ledger) -> Run:
-        return cls(ledger.scored, ledger.offered, ledger.generations, ledger.stopped)
+    def of(cls, pool: CandidatePool) -> Run:
+        return cls(pool.scored, pool.offered, pool.generations, pool.stopped)
 
 
 @attrs.frozen
@@ -35,17 +36,30 @@ class Added:
     run: int | None
     before: ln.Score
     after: ln.Score
+    confirmed: bool
 
 
 @attrs.frozen(eq=False)
 class Search:
-    """`before` and `after` are held-out probabilities for `rows`, without and with everything added."""
+    """`held_out` has the predictions without and with everything added."""
 
     runs: Sequence[Run] = ()
     added: Sequence[Added] = ()
-    rows: ln.Rows | None = None
-    before: ln.Array | None = None
-    after: ln.Array | None = None
+    held_out: Sequence[ln.HeldOut] = ()
+
+
+def by_track(parts: Sequence[ln.Rows], predicted: Sequence[ln.Array], share: float) -> ln.HeldOut:
+    """Pool the predictions for each held-out part by track. The parts are this `share` of all the rows."""
+    tracks = np.concatenate([part.tracks for part in parts])
+    first, task = np.unique(tracks, return_index=True)[1], parts[0].task
+    y, pooled = (ln.pooled(np.vstack(each), tracks) for each in ([part.y for part in parts], predicted))
+    groups = np.concatenate([part.groups for part in parts])[first]
+    # Rows that are all of one group were split by track.
+    groups = groups if np.ptp(groups) else tracks[first]
+    folds = np.repeat(np.arange(len(parts)), [len(part) for part in parts])[first]
+    return ln.HeldOut(
+        task, y, pooled, task.decide(pooled), np.unique(groups, return_inverse=True)[1], folds, share
+    )
 
 
 def next_name(table: ln.Table) -> str:

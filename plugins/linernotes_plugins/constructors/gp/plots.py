@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Analysis = Mapping[str, Any]
 SHOWN_FEATURES, SHOWN_OPERATORS, LABEL_LENGTH = 14, 16, 32
+METRICS = {"accuracy": "Accuracy", "roc_auc": "ROC-AUC", "r2": "R²"}
+WORDS = {True: "yes", False: "no"}
 NOTE = (
     "A name stands for the scaled feature. Every score in this section took part in choosing the formulas, "
     "so it flatters them: the evaluation says what they are worth on unseen music."
@@ -29,23 +31,26 @@ def section(analysis: Analysis) -> ln.Section:
         blocks.append(ln.Plot(f"gp_{name}", caption, partial(draw, analysis), size))
 
     if features := analysis["features"]:
-        rows = [[f["name"], f["formula"], f["before"], f["after"], f["log_loss_saved"]] for f in features]
-        header = ["Feature", "Formula", "Score without", "Score with", "Log loss saved"]
-        blocks.append(ln.Grid(header, rows, "Each formula's own contribution, on the rows that judged it"))
+        # The analysis of a format-1 model does not say what was confirmed.
+        rows = [
+            [
+                f["name"],
+                f["formula"],
+                f["before"],
+                f["after"],
+                f["log_loss_saved"],
+                WORDS.get(f.get("confirmed")),
+            ]
+            for f in features
+        ]
+        header = ["Feature", "Formula", "Score without", "Score with", "Loss saved", "Confirmed"]
+        blocks.append(ln.Grid(header, rows, "Each formula's own contribution, on the rows that tested it"))
         blocks.append(
             ln.Grid(["Feature", "LaTeX"], [[f["name"], f["latex"]] for f in features], "As LaTeX", True)
         )
-        plot(
-            "contributions",
-            "The fall in log loss as each is added.",
-            _contributions,
-            (7.6, 1 + len(rows) / 4),
-        )
-        bootstrap = analysis["bootstrap"]
-        caption = (
-            f"Selection scores with 95% intervals, from {bootstrap['draws']} stratified bootstrap draws."
-        )
-        plot("bootstrap", caption, _bootstrap, (5.6, 1.7))
+        plot("contributions", "The fall in loss as each is added.", _contributions, (7.6, 1 + len(rows) / 4))
+    if analysis["bootstrap"]:
+        plot("bootstrap", "Selection scores with 95% bootstrap intervals.", _bootstrap, (5.6, 1.7))
     if top := analysis["top"]:
         plot("trajectory", "The best score so far and the running mean, run after run.", _trajectory)
         plot("distributions", "The scores of each run's formulas: quartiles and range.", _distributions)
@@ -71,7 +76,7 @@ def _contributions(analysis: Analysis, figure: Figure) -> None:
     axes, features = figure.subplots(), analysis["features"][::-1]
     labels = [_short(f"{each['name']}: {each['formula']}", 58) for each in features]
     axes.barh(range(len(features)), [each["log_loss_saved"] for each in features], tick_label=labels)
-    axes.set_xlabel("Log loss saved")
+    axes.set_xlabel("Loss saved")
 
 
 def _bootstrap(analysis: Analysis, figure: Figure) -> None:
@@ -80,7 +85,7 @@ def _bootstrap(analysis: Analysis, figure: Figure) -> None:
     for axes, row, key in ((scores, 1, "before"), (scores, 0, "after"), (gain, 0, "gain")):
         axes.plot(bootstrap[key]["interval"], [row, row], color="C0")
         axes.plot(bootstrap[key]["value"], row, "o", color="C0")
-    metric = "Accuracy" if bootstrap["metric"] == "accuracy" else "ROC-AUC"
+    metric = METRICS[bootstrap["metric"]]
     scores.set(yticks=[1, 0], yticklabels=["Without", "With formulas"], ylim=(-0.6, 1.6), xlabel=metric)
     gain.axvline(0, color="C7", linewidth=0.8)
     gain.set(yticks=[], xlabel="Paired gain")
@@ -98,17 +103,11 @@ def _trajectory(analysis: Analysis, figure: Figure) -> None:
 
 
 def _distributions(analysis: Analysis, figure: Figure) -> None:
+    keys = {"whislo": "min", "q1": "q1", "med": "median", "q3": "q3", "whishi": "max"}
     boxes = [
-        {
-            "label": number,
-            "whislo": d["min"],
-            "q1": d["q1"],
-            "med": d["median"],
-            "q3": d["q3"],
-            "whishi": d["max"],
-        }
+        {"label": number} | {key: run["distribution"][ours] for key, ours in keys.items()}
         for number, run in enumerate(analysis["runs"], 1)
-        if (d := run["distribution"])
+        if run["distribution"]
     ]
     axes, line = figure.subplots(), {"color": "C0"}
     axes.bxp(boxes, showfliers=False, boxprops=line, whiskerprops=line, capprops=line)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,12 +11,10 @@ import linernotes as ln
 
 from ..composites import Composite
 from ..expressions.trees import Tree
+from .candidates import CandidatePool, Scorer
 from .evolution import Evolution
-from .ledger import Ledger, Scorer
-from .outcome import Added, Run, Search, extended, next_name
-
-if TYPE_CHECKING:
-    from . import GP
+from .outcome import Added, Run, Search, by_track, extended, next_name
+from .settings import Settings
 
 Pairs = Sequence[Sequence[ln.Table]]
 # Tasks for each core. Every task carries the tables to its worker.
@@ -37,31 +34,30 @@ class Refits(Scorer):
         return np.concatenate(self.context.map(partial(_scores, self.pairs, self.context), shares))
 
 
-def search(settings: GP, train: ln.Table, context: ln.Context) -> Search:
+def search(settings: Settings, train: ln.Table, context: ln.Context) -> Search:
     pairs: Pairs = context.splits(train, settings.folds)
     context = context.replace(valid=None)
     evolution, runs, added = Evolution(settings, train.names, context.seed), [], []
     score, first = _held_out(pairs, context)
     proba = first
     for run in range(1, settings.features + 1):
-        ledger = Ledger(Refits(train, pairs, context), settings.node_cost)
-        evolution.run(ledger)
-        runs.append(Run.of(ledger))
-        if not (ranked := ledger.ranked()):
+        pool = CandidatePool(Refits(train, pairs, context), settings.node_cost)
+        evolution.run(pool)
+        runs.append(Run.of(pool))
+        if not (ranked := pool.ranked()):
             break
         composite, before = Composite(next_name(pairs[0][0]), ranked[0].tree), score
         pairs = [extended(composite, *pair) for pair in pairs]
         score, proba = _held_out(pairs, context)
-        added.append(Added(composite, run, before, score))
-    rows = pairs[0][1]
-    for _, held in pairs[1:]:
-        rows = rows.joined(held)
-    return Search(runs, added, rows, first, proba)
+        added.append(Added(composite, run, before, score, confirmed=False))
+    parts = [held for _, held in pairs]
+    share = sum(map(len, parts)) / sum(map(len, pairs[0]))
+    return Search(runs, added, [by_track(parts, each, share) for each in (first, proba)])
 
 
-def _held_out(pairs: Pairs, context: ln.Context) -> tuple[ln.Score, ln.Array]:
+def _held_out(pairs: Pairs, context: ln.Context) -> tuple[ln.Score, list[ln.Array]]:
     proba = [context.fit(fit).predict_proba(held.x) for fit, held in pairs]
-    return ln.Score.mean([context.measure(pair[1], p) for pair, p in zip(pairs, proba)]), np.vstack(proba)
+    return ln.Score.mean([context.measure(pair[1], p) for pair, p in zip(pairs, proba)]), proba
 
 
 def _scores(pairs: Pairs, context: ln.Context, trees: Sequence[Tree]) -> list[float]:

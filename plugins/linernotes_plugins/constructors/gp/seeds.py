@@ -13,16 +13,19 @@ from itertools import chain, combinations, permutations
 import numpy as np
 
 import linernotes as ln
+from linernotes_plugins.pair_screen import pair_strengths, strongest_pairs
 
 from ..expressions.trees import Tree
 from .gradients import Gradients
-from .logarithms import lifted
+from .logarithms import made_positive
 
 # The columns and pairs taken by their squares and products against the errors, and against the labels.
 BY_ERRORS, BY_LABELS = 20, 4
 # The columns that tell the labels best alone, which are paired with each other.
 LEADERS = 4
+# The further pairs from which conditions are built.
 CONDITIONS = 8
+# The screen costs the product of these, with the columns squared.
 SCREENED_COLUMNS, SCREENED_ROWS, SCREENED_TAGS = 1_000, 2_000, 10
 
 Pair = tuple[str, str]
@@ -53,17 +56,13 @@ def _main_parts(targets: ln.Array) -> ln.Array:
 
 def _screened(x: ln.Array, targets: ln.Array, names: list[str], count: int) -> tuple[list[str], list[Pair]]:
     """The columns whose squares, and the pairs whose products, follow the targets most closely."""
-    squares = np.square(x)
-    strength = sum(np.square((x * target[:, None]).T @ x) for target in targets.T)
-    strength /= (squares * np.square(targets).sum(axis=1, keepdims=True)).T @ squares + 1e-9
-    singles = [names[j] for j in np.argsort(-np.diag(strength), kind="stable")[:count]]
-    first, second = np.triu_indices(len(names), 1)
-    order = np.argsort(-strength[first, second])[:count]
-    return singles, [(names[first[k]], names[second[k]]) for k in order]
+    strengths = pair_strengths(x, targets, pooled=True)
+    singles = [names[j] for j in np.argsort(-np.diag(strengths), kind="stable")[:count]]
+    return singles, [(names[a], names[b]) for a, b in strongest_pairs(strengths, count)]
 
 
 def _trees(singles: Sequence[str], pairs: Sequence[Pair], columns: Mapping[str, ln.Array]) -> list[Tree]:
-    positive = {name: lifted(name, columns[name]) for name in {*singles, *chain(*pairs)}}
+    positive = {name: made_positive(name, columns[name]) for name in {*singles, *chain(*pairs)}}
     trees: list[Tree] = []
     for a in singles:
         trees += [(name, a) for name in ("square", "abs", "tanh", "relu", "cos")] + [("log", positive[a])]

@@ -54,7 +54,7 @@ class Candidate:
     fitness: float = -np.inf
 
 
-class Ledger:
+class CandidatePool:
     """`scored` is in the order of evaluation. `offered` counts every tree, repeats included."""
 
     def __init__(self, scorer: Scorer, node_cost: float) -> None:
