@@ -18,6 +18,8 @@ import linernotes as ln
 class Evolutionary(ln.Optimizer):
     """An optimizer from any single-objective pymoo algorithm."""
 
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
+
     @abstractmethod
     def algorithm(self) -> Any: ...
 

@@ -17,6 +17,7 @@ class RandomSearch(ln.Optimizer):
     """Uniform random search, the control for the other optimizers."""
 
     name: ClassVar[str] = "random"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
 
     population: int = attrs.field(default=8, validator=ge(1))
 

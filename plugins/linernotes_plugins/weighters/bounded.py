@@ -11,10 +11,12 @@ import numpy as np
 from attrs.validators import ge
 
 import linernotes as ln
+from linernotes_plugins.surrogate import Surrogate
 from linernotes_plugins.weighters import diagnostics, sections
-from linernotes_plugins.weighters.surrogate import SHARES, Surrogate, SurrogateWeighter, relative
+from linernotes_plugins.weighters.settings import SHARES, SurrogateWeighter, relative
 from linernotes_plugins.weighters.trials import Trials
 
+# The paper's grids.
 ALPHAS = (0.0, 0.1, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 TAUS = (0.0, 0.01, 0.025, 0.05, 0.075, 0.1)
 
@@ -78,8 +80,7 @@ class ShapBounded(SurrogateWeighter):
         return ln.Weights(weights, analysis)
 
     def sections(self, model: ln.Model) -> Sequence[ln.Section]:
-        analysis = model.analysis.get(self.name)
-        return sections.report(self, analysis, self.measure, sections.grid_search) if analysis else ()
+        return sections.report(self.name, model, self.measure, sections.grid_search)
 
     def _rank(
         self, splits: list[tuple[ln.Table, ln.Table]], context: ln.Context

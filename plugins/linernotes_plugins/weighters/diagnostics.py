@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import linernotes as ln
-from linernotes_plugins.weighters.surrogate import Surrogate, at_most
+from linernotes_plugins.surrogate import Surrogate, at_most
 
 # Perturbation predicts once for each column, so it takes a sample of a large table.
 PERTURBED_ROWS = 300
@@ -102,21 +102,25 @@ def stability(importances: Sequence[ln.Array], features: Sequence[ln.Feature]) -
 
 
 def fidelity(original: ln.Array, surrogate: ln.Array, task: ln.Task) -> dict[str, float]:
-    """Equations 1 and 2. With several tags a row, agreement is over each tag's decision at 0.5."""
-    if task == "multiclass":
-        agreed = original.argmax(axis=1) == surrogate.argmax(axis=1)
-    else:
-        agreed = (original >= 0.5) == (surrogate >= 0.5)
+    """Equations 1 and 2. Agreement is over each tag's decision at 0.5 where a row may have several.
+
+    For numbers it is the mean over the targets of the two predictions' correlation.
+    """
+    error = float(np.abs(original - surrogate).mean())
+    if task.numeric:
+        found = task.measures(original, surrogate, task.decide(surrogate))["pearson"]
+        return {"agreement": float(np.nan_to_num(found[0])), "value_error": error}
+    agreed = task.decide(original) == task.decide(surrogate)
     return {
-        "agreement": float(agreed.mean()),
-        "probability_error": float(np.abs(original - surrogate).mean()),
+        "agreement": float(np.mean(agreed.all(axis=1) if task.exclusive else agreed)),
+        "probability_error": error,
     }
 
 
 def perturbation(
     predict: Callable[[ln.Array], ln.Array], x: ln.Array, means: ln.Array, groups: Sequence[Any]
 ) -> ln.Array:
-    """The mean absolute change in the probabilities as each group of columns is set to its training mean."""
+    """The mean absolute change in the predictions as each group of columns is set to its training mean."""
     before, changed, changes = predict(x), x.copy(), []
     for columns in groups:
         changed[:, columns] = means[columns]
@@ -129,6 +133,7 @@ def check(
     surrogate: Surrogate, importance: ln.Array, fit: ln.Table, held: ln.Table, context: ln.Context
 ) -> dict[str, Any]:
     """Compare the surrogate with a learned extractor's own network, or else the unweighted classifier."""
+    predict: Callable[[ln.Array], ln.Array]
     if fit.reference is not None:
         predict, original = fit.reference, "the extractor's own network"
     elif context.classifier is not None:
@@ -136,11 +141,9 @@ def check(
     else:
         return {}
     theirs, ours = predict(held.x), surrogate.predict_proba(held.x)
-    x, means, members = (
-        at_most(held, PERTURBED_ROWS, context.seed).x,
-        fit.x.mean(axis=0),
-        _members(fit.features),
-    )
+    metric = "r2" if held.task.numeric else "accuracy"
+    x, means = at_most(held, PERTURBED_ROWS, context.seed).x, fit.x.mean(axis=0)
+    members = _members(fit.features)
     step = math.ceil(len(importance) / PERTURBED_COLUMNS)
     columns = np.sort(np.argsort(-importance, kind="stable")[::step])
     by_column = perturbation(predict, x, means, columns.tolist())
@@ -149,8 +152,8 @@ def check(
         "fidelity": {
             "original": original,
             **fidelity(theirs, ours, held.task),
-            "original_accuracy": context.measure(held, theirs).accuracy,
-            "surrogate_accuracy": context.measure(held, ours).accuracy,
+            f"original_{metric}": getattr(context.measure(held, theirs), metric),
+            f"surrogate_{metric}": getattr(context.measure(held, ours), metric),
         },
         "perturbation": {
             "positions": columns.tolist(),

@@ -13,8 +13,9 @@ import numpy as np
 from attrs.validators import ge, gt, le, max_len, min_len
 
 import linernotes as ln
+from linernotes_plugins.surrogate import Importance
 from linernotes_plugins.weighters import diagnostics, sections
-from linernotes_plugins.weighters.surrogate import SHARE, SHARES, Importance, SurrogateWeighter, relative
+from linernotes_plugins.weighters.settings import SHARE, SHARES, SurrogateWeighter, relative
 from linernotes_plugins.weighters.trials import Trials
 
 # Equations 11 to 13. The paper does not list its other priority coefficients.
@@ -53,43 +54,42 @@ class ShapPrune(SurrogateWeighter):
 
     def fit(self, train: ln.Table, context: ln.Context) -> ln.Weights:
         trials = Trials(context.splits(train, self.folds), context)
-        # Each split ranks on resamples of its own training rows, so its held-out rows judge fairly.
-        evidence = [
+        # Each split ranks on resamples of its own training rows, so its held-out rows are a fair test.
+        rankings = [
             context.map(
                 partial(self._explain, context.seed),
                 enumerate(diagnostics.resample(fit, self.resamples, self.rows, context)),
             )
             for fit, _ in trials.splits
         ]
-        runs = [run for split in evidence for run in split]
+        runs = [run for split in rankings for run in split]
         families = diagnostics.families(train.features)
-        level, tried = self._select(evidence, families, trials)
+        level, tried = self._select(rankings, families, trials)
         weights = self.mask(self.removal_order(runs, families), level, len(families))
         importance, protected = Importance.pooled(runs).overall, int(self.protected(runs).sum())
         summary = f"kept {int(weights.sum())} of {len(weights)} columns; {protected} were protected by a tag"
         if not importance.any():
             summary = "the surrogate found no column useful, so all were left as they are"
         analysis = {"summary": summary, "level": level, "candidates": tried, "protected": protected}
-        analysis |= {"priority": self.priorities(runs).tolist(), "task": train.task}
+        analysis |= {"priority": self.priorities(runs).tolist()}
         analysis |= diagnostics.describe(train.features, importance, weights)
         if self.diagnostics:
             fit, held = trials.splits[0]
             analysis |= diagnostics.check(self.surrogate(fit, context.seed), importance, fit, held, context)
             analysis["stability"] = diagnostics.stability(
-                [run.overall for run in evidence[0]], train.features
+                [run.overall for run in rankings[0]], train.features
             )
         if self.sensitivity:
             analysis["sensitivity"] = [
                 {"setting": setting, "value": other.settings()[setting], "level": level, "candidates": tried}
                 for setting, values in ALTERNATIVES.items()
                 for other in [self.configure(**{setting: value}) for value in values]
-                for level, tried in [other._select(evidence, families, trials)]
+                for level, tried in [other._select(rankings, families, trials)]
             ]
         return ln.Weights(weights, analysis)
 
     def sections(self, model: ln.Model) -> Sequence[ln.Section]:
-        analysis = model.analysis.get(self.name)
-        return sections.report(self, analysis, "SHAP importance", sections.level_search) if analysis else ()
+        return sections.report(self.name, model, "SHAP importance", sections.level_search)
 
     def priorities(self, runs: list[Importance]) -> ln.Array:
         """Equation 8: the higher, the sooner a column goes."""
@@ -143,26 +143,26 @@ class ShapPrune(SurrogateWeighter):
         return self.surrogate(fit, seed + number).importance(held, seed)
 
     def _select(
-        self, evidence: list[list[Importance]], families: Sequence[str], trials: Trials
+        self, rankings: list[list[Importance]], families: Sequence[str], trials: Trials
     ) -> tuple[float, list[dict[str, Any]]]:
         levels, held = sorted({0.0, *self.levels}), trials.held
-        orders = [self.removal_order(runs, families) for runs in evidence]
+        orders = [self.removal_order(runs, families) for runs in rankings]
         masks = [[self.mask(order, level, len(families)) for order in orders] for level in levels]
-        probabilities = trials.predict(masks)
+        predictions = trials.predict(masks)
         scores = [
             held.task.tag_scores(ln.pooled(held.y, held.tracks), ln.pooled(proba, held.tracks))
-            for proba in probabilities
+            for proba in predictions
         ]
         tried: list[dict[str, Any]] = [
             {
                 "level": level,
                 "columns": float(np.sum(mask) / len(mask)),
-                "accuracy": trials.context.measure(held, proba).accuracy,
                 "score": float(np.nanmean(score)) if np.isfinite(score).any() else None,
                 "tag_scores": [None if np.isnan(value) else value for value in score.tolist()],
                 "accepted": level == 0 or self.accepts(scores[0], score),
             }
-            for level, mask, proba, score in zip(levels, masks, probabilities, scores)
+            | ({} if held.task.numeric else {"accuracy": trials.context.measure(held, proba).accuracy})
+            for level, mask, proba, score in zip(levels, masks, predictions, scores)
         ]
         # Of the levels that the safeguards make equal, the lowest: no more was tested.
         return min((t for t in tried if t["accepted"]), key=lambda t: t["columns"])["level"], tried

@@ -18,14 +18,20 @@ Blocks: TypeAlias = "list[str | ln.Grid | ln.Plot]"
 
 SHOWN = 15
 WIDE = (7.4, 3.2)
+TAG_METRICS = {"f1": "F1", "roc_auc": "ROC-AUC", "r2": "R²"}
+# What the agreement is, what is compared, and the key of their difference.
+TAG_FIDELITY = ("Agreement", "probabilities", "probability_error")
+VALUE_FIDELITY = ("Correlation", "values, in standard deviations", "value_error")
 
 
 def report(
-    weighter: ln.Weighter, analysis: Analysis, measure: str, search: Callable[[str, Analysis], Blocks]
+    name: str, model: ln.Model, measure: str, search: Callable[[str, Analysis], Blocks]
 ) -> list[ln.Section]:
     """What was chosen and how, then how far the ranking can be trusted."""
-    name, summary = weighter.name, analysis["summary"]
-    chosen: Blocks = [f"{name}: {summary}."]
+    if not model.analysis.get(name):
+        return []
+    analysis = {**model.analysis[name], "task": model.task}
+    chosen: Blocks = [f"{name}: {analysis['summary']}."]
     if not any(analysis["importance"]):
         return [ln.Section("Feature weights", chosen)]
     if analysis["candidates"]:
@@ -47,19 +53,20 @@ def report(
         ),
     ]
     trust = _trust(name, analysis, measure)
-    return [ln.Section("Feature weights", chosen)] + [ln.Section("Checks on the ranking", trust)] * bool(
-        trust
-    )
+    titled = {"Feature weights": chosen, "Checks on the ranking": trust}
+    return [ln.Section(title, blocks) for title, blocks in titled.items() if blocks]
 
 
 def grid_search(name: str, analysis: Analysis) -> Blocks:
+    header = ["α", "τ", "Columns", "Selection score", *([] if analysis["task"].numeric else ["Macro-F1"])]
     rows = [
-        [t["alpha"], t["tau"], round(t["columns"]), t["score"], t["macro_f1"]] for t in analysis["candidates"]
+        [t["alpha"], t["tau"], round(t["columns"]), t["score"], t["macro_f1"]][: len(header)]
+        for t in analysis["candidates"]
     ]
     caption = "Sensitivity to the weight floor α and the pruning threshold τ. The ring marks the choice."
     return [
         ln.Plot(f"{name}-sensitivity", caption, partial(_grid, analysis), WIDE),
-        ln.Grid(["α", "τ", "Columns", "Selection score", "Macro-F1"], rows, "Every candidate", folded=True),
+        ln.Grid(header, rows, "Every candidate", folded=True),
     ]
 
 
@@ -77,9 +84,10 @@ def _trust(name: str, analysis: Analysis, measure: str) -> Blocks:
     plots: Blocks = []
     if fidelity := analysis.get("fidelity"):
         direct = analysis["perturbation"]
+        agreement, compared, error = VALUE_FIDELITY if analysis["task"].numeric else TAG_FIDELITY
         rows += [
-            [f"Agreement of the surrogate with {fidelity['original']}", fidelity["agreement"]],
-            ["Mean difference between their probabilities", fidelity["probability_error"]],
+            [f"{agreement} of the surrogate with {fidelity['original']}", fidelity["agreement"]],
+            [f"Mean difference between their {compared}", fidelity[error]],
             ["Rank correlation with perturbation, by column", direct["spearman"]],
             ["Rank correlation with perturbation, by family", direct["family_spearman"]],
         ]
@@ -149,7 +157,7 @@ def _grid(analysis: Analysis, figure: Figure) -> None:
 
 
 def _change_label(analysis: Analysis) -> str:
-    return f"Change in {'F1' if analysis['task'] == 'multiclass' else 'ROC-AUC'} (points)"
+    return f"Change in {TAG_METRICS[analysis['task'].tag_metric]} (points)"
 
 
 def _curve(axes: Any, search: Analysis, label: str, style: str = ".-") -> None:
@@ -183,17 +191,19 @@ def _settings(analysis: Analysis, figure: Figure) -> None:
 
 
 def _fidelity(fidelity: Analysis, figure: Figure) -> None:
-    keys = ["original_accuracy", "surrogate_accuracy", "agreement", "probability_error"]
-    axes = figure.subplots()
-    bars = _bars(axes, [key.replace("_", " ").capitalize() for key in keys], [fidelity[key] for key in keys])
-    axes.bar_label(bars, fmt="%.3f", padding=3)
-    axes.set_xlim(0, 1.15)
+    keys = sorted(
+        (key for key in fidelity if key != "original"), key=lambda key: not key.endswith(("accuracy", "r2"))
+    )
+    labels, axes = [key.replace("_", " ").capitalize().replace("r2", "R²") for key in keys], figure.subplots()
+    axes.bar_label(_bars(axes, labels, [fidelity[key] for key in keys]), fmt="%.3f", padding=3)
+    axes.use_sticky_edges = all(fidelity[key] >= 0 for key in keys)
+    axes.margins(x=0.15)
 
 
 def _perturbation(analysis: Analysis, measure: str, figure: Figure) -> None:
     direct, (left, right) = analysis["perturbation"], figure.subplots(1, 2)
     left.plot(np.array(analysis["importance"])[direct["positions"]], direct["importance"], ".", alpha=0.6)
-    left.set(xlabel=f"A column's {measure}", ylabel="Mean change in probability")
+    left.set(xlabel=f"A column's {measure}", ylabel="Mean change in prediction")
     points = [
         (100 * f["share"], y, f["family"]) for f, y in zip(analysis["families"], direct["family_importance"])
     ]

@@ -35,7 +35,7 @@ class Trials:
         return reduce(ln.Table.joined, (held for _, held in self.splits))
 
     def predict(self, candidates: Sequence[Sequence[ln.Array]]) -> list[ln.Array]:
-        """Each candidate's probabilities for `held`. Equal weights are fitted once."""
+        """Each candidate's predictions for `held`. Equal weights are fitted once."""
         tasks, keys = [], []
         for k, split in enumerate(self.splits):
             distinct = {(k, each[k].tobytes()): each[k] for each in candidates}

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import linernotes as ln
-from linernotes.pipeline import tuning
+from linernotes.fitting import tuning
 from linernotes.testing import sample_table
 from linernotes_plugins.optimizers import Genetic
 from made_up import table
@@ -82,7 +82,8 @@ def test_48_unique_configurations_are_fitted_once_each_and_the_best_is_kept(name
     search = tuned(name).analysis[name]
     scores = [trial["selection_score"] for trial in search["trials"]]
     assert len(set(leans(search))) == 48 <= search["proposals"] and search["ended"] == "the budget was spent"
-    assert Dial.fits == [*leans(search), leans(search)[np.argmax(scores)]] and abs(Dial.fits[-1]) < 0.5
+    # The final fit, then three folds that choose the thresholds.
+    assert Dial.fits == [*leans(search), *[leans(search)[np.argmax(scores)]] * 4] and abs(Dial.fits[-1]) < 0.5
     assert search["best_so_far"] == np.maximum.accumulate(scores).tolist()
 
 
@@ -90,7 +91,7 @@ def test_48_unique_configurations_are_fitted_once_each_and_the_best_is_kept(name
 def test_a_small_space_is_exhausted(name):
     search = tuned(name, steps=True).analysis[name]
     assert sorted(leans(search)) == list(range(-3, 4)) and search["ended"] == "the space was exhausted"
-    assert len(Dial.fits) == 8
+    assert len(Dial.fits) == 7 + 4
 
 
 def test_an_optimizer_that_repeats_itself_is_stopped():
@@ -145,7 +146,7 @@ def searched(classifier, budget, jobs):
     # A worker cannot import a test module.
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
     context = ln.Context(classifier=classifier, runtime=ln.Runtime(jobs=jobs))
-    return tuning.search(Genetic(budget=budget), sample_table(), context).trials
+    return tuning.search(Genetic(budget=budget), classifier, sample_table(), context).trials
 
 
 def test_every_trial_runs_on_a_worker_with_the_same_result():
@@ -172,3 +173,12 @@ def test_a_classifier_without_a_search_space_is_left_alone():
 
     model = ln.Pipeline(optimizer="ga", classifier=Fixed()).fit(table(), jobs=1)
     assert model.analysis["ga"] == {"summary": "dial has nothing to tune"}
+
+
+@pytest.mark.parametrize("name", ["ga", "pso", "es", "random"])
+def test_a_numeric_target_is_tuned_for_r2(name):
+    x = np.random.default_rng(0).normal(size=(90, 4))
+    pipeline = ln.Pipeline(classifier="linear", optimizer={"name": name, "budget": 8})
+    model = pipeline.fit(ln.Dataset.from_arrays(x, 100 + 30 * x[:, 0]), jobs=1)
+    assert 0.95 < model.analysis[name]["best_so_far"][-1] <= 1
+    assert model.figures()["convergence"].axes[0].has_data()

@@ -1,5 +1,6 @@
 """The checks on a ranking (equations 1, 2, 4 to 7 and 11 to 13), as data and as plots."""
 
+import attrs
 import numpy as np
 import pytest
 
@@ -14,10 +15,14 @@ FEATURES = [ln.Feature(f"x{j}", family=family) for j, family in enumerate("aabc"
 def test_fidelity():
     original = np.array([[0.7, 0.2, 0.1], [0.1, 0.6, 0.3]])
     surrogate = np.array([[0.6, 0.3, 0.1], [0.1, 0.3, 0.6]])
-    assert diagnostics.fidelity(original, surrogate, "multiclass") == pytest.approx(
+    assert diagnostics.fidelity(original, surrogate, ln.SINGLE_LABEL) == pytest.approx(
         {"agreement": 1 / 2, "probability_error": 0.8 / 6}
     )
-    assert diagnostics.fidelity(original, surrogate, "multilabel")["agreement"] == pytest.approx(4 / 6)
+    assert diagnostics.fidelity(original, surrogate, ln.MULTI_LABEL)["agreement"] == pytest.approx(4 / 6)
+    values = np.array([[-1.0], [0], [1]])
+    assert diagnostics.fidelity(values, values[[1, 0, 2]], ln.NUMERIC) == pytest.approx(
+        {"agreement": 0.5, "value_error": 2 / 3}
+    )
 
 
 def test_perturbation_sets_one_group_at_a_time_to_its_mean():
@@ -55,9 +60,9 @@ def test_family_shares_and_retention():
 
 
 def test_a_learned_extractors_own_network_is_the_original():
-    context = ln.Context(reference=lambda x: ln.probabilities(5 * x[:, :3], "multiclass"))
+    network = ln.Reference(ln.SINGLE_LABEL.link, slice(3), np.zeros(3), np.full(3, 5))
     weighter = ShapBounded(alphas=(0.5,), taus=(0.0,), colsample=1.0, resamples=4)
-    found = weighter.fit(sample_table(rows=240), context).analysis
+    found = weighter.fit(attrs.evolve(sample_table(rows=240), reference=network), ln.Context()).analysis
     assert "own network" in found["fidelity"]["original"] and found["fidelity"]["agreement"] > 0.8
     assert np.flatnonzero(found["perturbation"]["importance"]).tolist() == [0, 1, 2]
     assert found["perturbation"]["spearman"] > 0.7 and found["stability"]["runs"] == 4
@@ -86,3 +91,21 @@ def test_a_saved_model_keeps_its_diagnostics_and_draws_them(weighter, multilabel
             *(("consensus", share) for share in (0.6, 0.8, 1)),
             *(("family_floor", share) for share in (0.1, 0.25, 0.4)),
         ]
+
+
+@pytest.mark.parametrize("name", ["shap-bounded", "shap-prune", "xgboost-importance", "shuffled"])
+def test_numeric_targets_are_ranked_checked_and_drawn(name):
+    x = np.random.default_rng(0).normal(size=(240, 10))
+    data = ln.Dataset.from_arrays(x, np.column_stack([100 + 9 * x[:, 4], x[:, 7] / 9]))
+    own = {"protect": 1, "resamples": 2} if name == "shap-prune" else {"alphas": [0.1, 1], "taus": [0, 0.1]}
+    model = ln.Pipeline(weighter={"name": name, "colsample": 1.0} | own, classifier="linear").fit(
+        data, jobs=1
+    )
+    found = model.analysis[name]
+    assert set(np.argsort(found["importance"])[-2:]) == {4, 7}
+    assert name == "shuffled" or min(found["weights"][j] for j in (4, 7)) > 0.8
+    assert name != "shap-prune" or sum(found["weights"]) == 7
+    assert min(found["fidelity"][key] for key in ("agreement", "original_r2", "surrogate_r2")) > 0.9
+    sections = model.pipeline.weighter.sections(model)
+    assert all(axes.has_data() for each in sections for plot in each.plots for axes in plot.figure().axes)
+    assert "probabilit" not in str([getattr(block, "rows", "") for each in sections for block in each.blocks])

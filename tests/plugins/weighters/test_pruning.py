@@ -5,8 +5,8 @@ import pytest
 
 import linernotes as ln
 from linernotes.testing import sample_table
+from linernotes_plugins.surrogate import Importance
 from linernotes_plugins.weighters import ShapPrune
-from linernotes_plugins.weighters.surrogate import Importance
 
 # Of eight columns, the lowest quartile is two: 6 and 7 in four runs, and 5 and 7 in the fifth.
 USUAL, ODD = [10, 8, 6, 5, 4, 3, 2, 1], [10, 8, 6, 5, 4, 0.5, 7, 1]

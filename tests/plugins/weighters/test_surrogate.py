@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from linernotes.testing import sample_table
-from linernotes_plugins.weighters import ShapBounded, surrogate
-from linernotes_plugins.weighters.surrogate import Importance, relative
+from linernotes_plugins import surrogate
+from linernotes_plugins.surrogate import Importance
+from linernotes_plugins.weighters import ShapBounded
+from linernotes_plugins.weighters.settings import relative
 
 
 def expected_leaf(node, row, known):
@@ -33,7 +35,8 @@ def shapley(trees, row):
 
 
 @pytest.mark.parametrize(
-    ("task", "tags"), [("multiclass", 3), ("multiclass", 2), ("multilabel", 3), ("multilabel", 1)]
+    ("task", "tags"),
+    [("multiclass", 3), ("multiclass", 2), ("multilabel", 3), ("multilabel", 1), ("numeric", 2)],
 )
 def test_importance_is_the_mean_absolute_shapley_value(task, tags):
     train, held = (sample_table(task, rows, 4, tags, seed) for seed, rows in enumerate((120, 5)))
