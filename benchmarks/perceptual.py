@@ -12,6 +12,7 @@ import linernotes as ln
 from common import emotify, parser, print_table
 from descriptors import beside_defaults, compare
 from linernotes_plugins.extractors.perceptual import PerceptualRefit
+from linernotes_plugins.extractors.perceptual.ratings import load_ratings
 
 FITS = {}
 
@@ -28,9 +29,9 @@ class Shared(PerceptualRefit):
 
 def ratings(extractor, data):
     """Beside the network, a ridge regression on the means and deviations of the same MFCCs."""
-    table = ln.Ratings.load(extractor.ratings)
-    values = table.values[[table.paths.index(path) for path in data.paths]]
-    items = tuple(heard.item for heard in ln.prepare(extractor, data.paths, jobs=1))
+    table = load_ratings(extractor.ratings, (), "")
+    values = table.y[[table.paths.index(path) for path in data.paths]]
+    [items] = ln.FeatureSet.extract(data, [extractor], jobs=1).items
     rows = ln.Prepared(
         items=items,
         paths=data.paths,
@@ -51,7 +52,7 @@ def ratings(extractor, data):
         peer = make_pipeline(StandardScaler(), RidgeCV(np.logspace(0, 4, 9)))
         ridge[test] = peer.fit(x[~test], values[~test]).predict(x[test])
     found = [[np.corrcoef(*pair)[0, 1] for pair in zip(values.T, guess.T)] for guess in (network, ridge)]
-    scores = [*zip(table.columns, *found), ("mean", *np.mean(found, axis=1))]
+    scores = [*zip(table.tags, *found), ("mean", *np.mean(found, axis=1))]
     print_table(("Rating", "Network", "Ridge"), scores)
     print(f"\nThe fits of all folds took {time.process_time() - start:.0f} s of CPU.")
 

@@ -10,9 +10,9 @@ import attrs
 import numpy as np
 
 import linernotes as ln
-from linernotes_plugins.extractors.note_network.pitch import SEMITONES
 from linernotes_plugins.librosa_support import load_librosa
 
+NOTES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
 RATE, FRAME, HOP = 22050, 2048, 512
 CQT_BINS = 36
 TEMPO_LAGS = 384
@@ -108,9 +108,7 @@ def _rows() -> Iterator[tuple[str, str, str, dict[str, str]]]:
         "cens": "smoothed over a second",
     }
     for kind, where in chromas.items():
-        notes = {
-            f"_{n.lower().replace('#', '_sharp')}": f"strength of the note {n}, {where}" for n in SEMITONES
-        }
+        notes = {f"_{n.lower().replace('#', '_sharp')}": f"strength of the note {n}, {where}" for n in NOTES}
         yield f"chroma_{kind}", "pitch classes", "", notes
     shapes = {0: "overall level of the spectrum", 1: "weight of low over high frequencies"}
     yield "mfcc", "timbre", "", {

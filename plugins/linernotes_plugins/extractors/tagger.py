@@ -11,10 +11,14 @@ import attrs
 import linernotes as ln
 from linernotes_plugins.extractors.inner_model import InnerModel, column_names
 
+# How a feature's description begins, and those of its high and low values.
+TAG_WORDS = ("Probability of the tag", "sounds", "does not sound")
+VALUE_WORDS = ("The value of", "sounds high in", "sounds low in")
+
 
 @attrs.frozen(kw_only=True, eq=False)
 class Tagger(InnerModel["ln.Model"]):
-    """The scores of a saved linernotes model, such as one that tells vocal from instrumental.
+    """The scores or values of a saved linernotes model, such as one that tells vocal from instrumental.
 
     `model` is its file. A model that is trained with this extractor keeps a copy of it.
     """
@@ -43,15 +47,16 @@ class Tagger(InnerModel["ln.Model"]):
         self.inner.save(path)
 
     def features(self) -> Sequence[ln.Feature]:
-        source, tags = Path(self.model).name, self.inner.tags
+        source, tags, task = Path(self.model).name, self.inner.tags, self.inner.task
+        what, high, low = VALUE_WORDS if task.numeric else TAG_WORDS
         return [
             ln.Feature(
                 name,
-                f"Probability of the tag '{tag}' according to the model {source}",
+                f"{what} '{tag}' according to the model {source}",
                 # Of two labels that exclude each other, either says all that the other does.
-                idea=source if len(tags) == 2 and self.inner.task == "multiclass" else f"'{tag}' by {source}",
-                high=f"sounds '{tag}' to the model {source}",
-                low=f"does not sound '{tag}' to the model {source}",
+                idea=source if len(tags) == 2 and task.exclusive else f"'{tag}' by {source}",
+                high=f"{high} '{tag}' to the model {source}",
+                low=f"{low} '{tag}' to the model {source}",
             )
             for name, tag in zip(column_names(tags), tags)
         ]
@@ -60,18 +65,18 @@ class Tagger(InnerModel["ln.Model"]):
         return self.inner.score_audio(audio)
 
     def cache_key(self) -> object:
-        return [super().cache_key(), [(part.version, part.cache_key()) for part in self._listeners()]]
+        return [super().cache_key(), [(part.version, part.cache_key()) for part in self._inner_extractors()]]
 
     def sidecars(self, path: Path) -> Sequence[Path]:
-        return [file for part in self._listeners() for file in part.sidecars(path)]
+        return [file for part in self._inner_extractors() for file in part.sidecars(path)]
 
     def max_workers(self) -> int | None:
-        return min(filter(None, (part.max_workers() for part in self._listeners())), default=None)
+        return min(filter(None, (part.max_workers() for part in self._inner_extractors())), default=None)
 
     def seen(self) -> ln.Seen:
         return self.inner.seen
 
-    def _listeners(self) -> list[ln.BaseExtractor]:
+    def _inner_extractors(self) -> list[ln.BaseExtractor]:
         own = self.inner.pipeline.extractors
         return [
             *own,

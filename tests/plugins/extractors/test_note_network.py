@@ -170,3 +170,16 @@ def test_the_command_scores_each_threshold(command, collection, tmp_path):
     assert done.status == 0
     assert "| T1 | T0 |" in done.out
     assert "<svg" in (tmp_path / "t.svg").read_text()
+
+
+@pytest.mark.parametrize("task", ["numeric", "multilabel"])
+def test_measure_use_takes_numbers_and_unknown_labels(task):
+    names = [f"note_network.{each.name}" for each in NoteNetwork(thresholds=0).features()]
+    x = np.random.default_rng(0).normal(size=(120, len(names)))
+    x[:, np.arange(len(names)) != 3] = 0
+    y = np.column_stack([x[:, 3], -x[:, 3]]) if task == "numeric" else 1.0 * (x[:, [3, 3]] > [0, 0.5])
+    y[::7, 0] = np.nan
+    model = ln.Pipeline(classifier="linear").fit(
+        ln.Dataset.from_arrays(x, y, columns=names, task=task), jobs=1
+    )
+    assert measure_use(model, trees=5).shares[names[3].removeprefix("note_network.").removesuffix("_t0")] == 1

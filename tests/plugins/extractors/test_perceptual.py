@@ -8,8 +8,9 @@ import pytest
 import linernotes as ln
 from linernotes.cli import main
 from linernotes.testing import check_extractor, sample_audio
-from linernotes_plugins.extractors.perceptual import Perceptual, PerceptualRefit, Rater
+from linernotes_plugins.extractors.perceptual import Perceptual, PerceptualRefit, Rater, training
 from linernotes_plugins.extractors.perceptual.rater import clips
+from linernotes_plugins.extractors.perceptual.ratings import load_ratings
 
 pytest.importorskip("torch")
 
@@ -52,12 +53,34 @@ def trained(data, tmp_path_factory):
     return folder / "model.safetensors", data.take(np.flatnonzero(third))
 
 
-def test_contracts(trained, tmp_path):
+def test_contracts(trained, monkeypatch):
     check_extractor(Perceptual(model=trained[0]))
-    (tmp_path / "r.csv").write_text(
-        "path,warmth\n" + "".join(f"/made-up/{k}.wav,{k % 2}\n" for k in range(12))
-    )
-    check_extractor(PerceptualRefit(ratings=tmp_path / "r.csv", **TINY))
+    # The check's tracks have no files.
+    paths, y = tuple(f"/made-up/{k}.wav" for k in range(12)), np.arange(12.0)[:, None] % 2
+    ratings = ln.Dataset(names=paths, paths=paths, y=y, tags=("warmth",), task=ln.NUMERIC)
+    monkeypatch.setattr(training, "load_ratings", lambda *_: ratings)
+    check_extractor(PerceptualRefit(ratings="r.csv", **TINY))
+
+
+@pytest.mark.parametrize("title", ["", ",title"])
+def test_every_column_of_numbers_is_a_rating_but_the_group(data, tmp_path, title):
+    rows = [
+        f"{path},{k // 2},{k},{k / 2 if k else ''},{',Song' * bool(title)}"
+        for k, path in enumerate(data.paths[:4])
+    ]
+    (tmp_path / "r.csv").write_text("\n".join([f"path,Session,drums,mood,empty{title}", *rows]))
+    found = load_ratings(str(tmp_path / "r.csv"), (), "", group="session")
+    assert (found.tags, found.groups) == (("drums", "mood"), ("0", "0", "1", "1"))
+    np.testing.assert_array_equal(found.y, [[0, np.nan], [1, 0.5], [2, 1], [3, 1.5]])
+
+
+def test_a_refit_serves_a_numeric_target(data, tmp_path):
+    ratings = write_ratings(tmp_path / "r.csv", data)
+    drums = ln.Dataset.load(ratings, target="Drums", task="numeric")
+    model = pipeline(PerceptualRefit(ratings=ratings, **TINY)).fit(drums, jobs=1)
+    scores = model.analysis["perceptual-refit"]["scores"]
+    assert {name: score["rated"] for name, score in scores.items()} == {"Drums": 24, "mood": 16}
+    assert list(model.tag(data.paths[:1], jobs=1)[0].values) == ["Drums"]
 
 
 def test_it_predicts_ratings_of_new_artists_in_their_own_units(trained):
@@ -108,7 +131,7 @@ def test_a_saved_model_needs_no_other_file(trained, tmp_path, refit):
 
 
 def test_a_refit_learns_from_training_rows_alone_and_gives_them_held_out_columns(data, tmp_path):
-    items = tuple(heard.item for heard in ln.prepare(PerceptualRefit(ratings="any"), data.paths[:12], jobs=1))
+    items = ln.FeatureSet.extract(data.paths[:12], [PerceptualRefit(ratings="any")], jobs=1).items[0]
     rows = np.arange(12)
     train = ln.Prepared(
         items=items,

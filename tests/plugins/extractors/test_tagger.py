@@ -108,3 +108,15 @@ def test_models_that_cannot_serve(tmp_path):
 
 def test_any_tags_make_distinct_columns():
     assert column_names(["R&B", "r b", "!!!", "Türkü"]) == ["r_b", "r_b_2", "output_3", "türkü"]
+
+
+def test_a_numeric_model_gives_its_values_in_their_own_units(collection, tmp_path):
+    paths = ln.Dataset.load(collection, target="genre").paths
+    features = ln.FeatureSet.extract(paths, ["rhythm"], jobs=1)
+    rated = features.labelled([100.5 + k for k in range(len(paths))])
+    inner = ln.Pipeline(extractors=["rhythm"], classifier="linear").fit(rated, jobs=1)
+    inner.save(tmp_path / "inner.liner")
+    tagger = Tagger(model=tmp_path / "inner.liner")
+    expected = [each.values[inner.tags[0]] for each in inner.tag(paths[:2], jobs=1)]
+    assert ln.extract(paths[:2], [tagger], jobs=1).iloc[:, 1].tolist() == pytest.approx(expected, rel=1e-3)
+    assert min(expected) > 90 and tagger.features()[0].description.startswith("The value of")

@@ -37,12 +37,18 @@ class Pin:
 
 def restored(folder: Path, device: str) -> dict[str, Any]:
     """The settings that loading changes: the recorded weights, and a GPU that this machine may lack."""
-    pins = tuple(Pin(**pin) for pin in ln.load_json(folder, "weights"))
+    pins = tuple(
+        Pin(p["weights"], p["source"], p["revision"], p["width"]) for p in ln.load_json(folder, "weights")
+    )
     return {"pins": pins, "device": "cpu" if device == "cpu" else "auto"}
 
 
 def save_pins(folder: Path, backbones: list[Backbone]) -> None:
-    ln.save_json(folder, "weights", [attrs.asdict(backbone.pin()) for backbone in backbones])
+    pins = [backbone.pin() for backbone in backbones]
+    stored = [
+        {"weights": p.weights, "source": p.source, "revision": p.revision, "width": p.width} for p in pins
+    ]
+    ln.save_json(folder, "weights", stored)
 
 
 def gpu_workers(device: str) -> int | None:

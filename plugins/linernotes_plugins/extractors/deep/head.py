@@ -16,6 +16,8 @@ from linernotes_plugins.classifiers.margins import Margins, require
 class Head(Margins):
     """Margins are `relu(x @ inner + inner_bias) @ outer + x @ direct + bias`."""
 
+    stored: ClassVar[tuple[str, ...]] = ("tags", "inner", "inner_bias", "outer", "direct", "bias")
+
     task: ln.Task
     tags: ln.Array
     inner: ln.Array
@@ -38,11 +40,6 @@ class Head(Margins):
 
     def margins(self, x: ln.Array) -> ln.Array:
         return np.maximum(x @ self.inner + self.inner_bias, 0) @ self.outer + x @ self.direct + self.bias
-
-    def scaled(self, slope: ln.Array) -> Head:
-        return attrs.evolve(
-            self, outer=self.outer * slope, direct=self.direct * slope, bias=self.bias * slope
-        )
 
     def parts(self, x: ln.Array) -> tuple[ln.Array, ln.Array]:
         """Each hidden unit passes on its change since the row of zeros, in proportion to its inputs'."""

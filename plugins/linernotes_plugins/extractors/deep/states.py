@@ -54,6 +54,7 @@ class AcousticStates(Symbolic):
     """How a track moves between kinds of 3-second passage that are learned from the collection."""
 
     name: ClassVar[str] = "acoustic-states"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
 
     def needs(self) -> list[ln.BaseExtractor]:
         return [Chunks(seconds=self.seconds)]

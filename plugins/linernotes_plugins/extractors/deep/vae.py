@@ -20,6 +20,7 @@ class MfccVae(ln.LearnedExtractor):
     name: ClassVar[str] = "mfcc-vae"
     requires: ClassVar[tuple[str, ...]] = ("torch", "safetensors")
     extra: ClassVar[str] = "torch"
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
 
     latent: int = attrs.field(default=128, validator=[ge(1), le(1024)])
     epochs: int = attrs.field(default=20, validator=ge(1))

@@ -14,7 +14,10 @@ import linernotes as ln
 from linernotes_plugins.extractors.deep.chunks import VECTOR_WIDTH, WORDS, pooled_chunks
 
 MAX_STATES = 256
+# There are at least this many chunks for each state that is tried.
 CHUNKS_A_STATE = 5
+# The arrays' names in a model file, in the order of `Vocabulary`'s fields.
+STORED = ("centre", "axes", "shares", "means", "variances", "profiles")
 
 
 @attrs.frozen(eq=False)
@@ -49,11 +52,12 @@ class Vocabulary:
         return ", ".join(high if profile[place] > 0 else low for place, high, low in marked[:3]) or "middling"
 
     def save(self, folder: Path) -> None:
-        ln.save_arrays(folder, "states", **attrs.asdict(self))
+        ln.save_arrays(folder, "states", **dict(zip(STORED, attrs.astuple(self), strict=True)))
 
     @classmethod
     def load(cls, folder: Path) -> Vocabulary:
-        loaded = cls(**ln.load_arrays(folder, "states"))
+        arrays = ln.load_arrays(folder, "states")
+        loaded = cls(*(arrays[name] for name in STORED))
         states, width = loaded.means.shape
         shapes = [array.shape for array in attrs.astuple(loaded)]
         whole, mixture = (VECTOR_WIDTH,), (states, width)

@@ -1,8 +1,9 @@
 """Note networks: which notes follow which, as a graph, and what its shape says about the music."""
 
 import linernotes as ln
-from linernotes_plugins.extractors.note_network.analyses import measure_use, threshold_scores
 from linernotes_plugins.extractors.note_network.extractor import NoteNetwork
+from linernotes_plugins.extractors.note_network.importance import measure_use
+from linernotes_plugins.extractors.note_network.thresholds import threshold_scores
 
 __all__ = ["NoteNetwork", "measure_use", "threshold_scores"]
 

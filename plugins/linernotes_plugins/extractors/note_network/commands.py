@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 import linernotes as ln
-from linernotes_plugins.extractors.note_network.analyses import PAPER_THRESHOLDS, threshold_scores
 from linernotes_plugins.extractors.note_network.extractor import NoteNetwork
+from linernotes_plugins.extractors.note_network.thresholds import PAPER_THRESHOLDS, threshold_scores
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,7 +13,9 @@ from attrs.validators import ge, le
 
 import linernotes as ln
 from linernotes_plugins.extractors.note_network import pitch
+from linernotes_plugins.extractors.note_network.importance import report_sections
 from linernotes_plugins.extractors.note_network.measures import MEASURES, measures, transitions
+from linernotes_plugins.extractors.note_network.plots import network_plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,17 +55,17 @@ class NoteNetwork(ln.Extractor):
         """
         import networkx
 
-        heard = (audio if isinstance(audio, ln.Audio) else ln.Audio.load(audio)).at(RATE)
+        sound = (audio if isinstance(audio, ln.Audio) else ln.Audio.load(audio)).at(RATE)
         if segment is not None:
-            pieces = heard.segments(self.seconds)
+            pieces = sound.segments(self.seconds)
             if not 0 <= segment < len(pieces):
                 raise ln.LinernotesError(
                     f"There is no segment {segment}: choose from 0 to {len(pieces) - 1}."
                 )
-            heard = pieces[segment]
+            sound = pieces[segment]
         if threshold < 0:
             raise ln.LinernotesError(f"The threshold must be 0 or more, not {threshold}.")
-        words, weights = self._transitions(heard)
+        words, weights = self._transitions(sound)
         names = [" ".join(map(pitch.note_name, word)) for word in words]
         graph = networkx.Graph()
         graph.add_nodes_from((name, {"pitch": float(word[0])}) for name, word in zip(names, words))
@@ -75,13 +77,9 @@ class NoteNetwork(ln.Extractor):
         self, audio: ln.Audio | str | Path, *, segment: int | None = None, threshold: int = 0
     ) -> Figure:
         """`graph` as a Matplotlib figure."""
-        from linernotes_plugins.extractors.note_network.plots import network_plot
-
         return network_plot(self.graph(audio, segment=segment, threshold=threshold)).figure()
 
     def sections(self, model: ln.Model) -> Sequence[ln.Section]:
-        from linernotes_plugins.extractors.note_network.analyses import report_sections
-
         return report_sections(model)
 
     def _transitions(self, audio: ln.Audio) -> tuple[ln.Array, ln.Array]:

@@ -55,7 +55,10 @@ def threshold_plot(evaluations: Mapping[int, ln.Evaluation]) -> ln.Plot:
         axes.plot(list(evaluations), [each.metrics[metric] for each in evaluations.values()], "o-")
         axes.axhline(first.baseline[metric], color="C7", linestyle="--", label="Guessing")
         axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-        axes.set(xlabel="Highest threshold", ylabel="Accuracy" if metric == "accuracy" else metric)
+        axes.set(
+            xlabel="Highest threshold",
+            ylabel={"accuracy": "Accuracy", "roc_auc": "ROC-AUC", "r2": "R²"}[metric],
+        )
         figure.legend(loc="outside upper right", ncols=2)
 
     return ln.Plot(

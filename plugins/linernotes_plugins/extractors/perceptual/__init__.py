@@ -1,4 +1,4 @@
-"""The `perceptual` extractor: ratings, such as melodiousness or tension, as a trained network hears them."""
+"""The `perceptual` extractor: ratings, such as tension, as a trained network predicts them."""
 
 from __future__ import annotations
 

@@ -10,18 +10,17 @@ from torch import nn
 
 import linernotes as ln
 from linernotes_plugins import torch_support
-from linernotes_plugins.extractors.perceptual.rater import COEFFICIENTS, Weights
 
-BLOCKS = 3
-BATCH = 16
+# The sizes are ours: the paper says only that the network is VGG-style.
+BLOCKS, BATCH = 3, 16
 
 
 class Vgg(nn.Module):
     """Blocks of two 3 x 3 convolutions and a pooling, each twice as wide as the last; then a linear layer."""
 
-    def __init__(self, width: int, outputs: int) -> None:
+    def __init__(self, coefficients: int, width: int, outputs: int) -> None:
         super().__init__()
-        self.standardise = nn.BatchNorm1d(COEFFICIENTS, affine=False)
+        self.standardise = nn.BatchNorm1d(coefficients, affine=False)
         layers: list[nn.Module] = []
         channels = 1
         for block in range(BLOCKS):
@@ -33,7 +32,7 @@ class Vgg(nn.Module):
                 layers += [nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]
             layers.append(nn.MaxPool2d(2))
         self.blocks = nn.Sequential(*layers)
-        summary = channels * (COEFFICIENTS >> BLOCKS)
+        summary = channels * (coefficients >> BLOCKS)
         last = nn.Linear(summary, outputs)
         # Training starts from the mean rating, not from noise around it.
         nn.init.zeros_(last.weight)
@@ -54,13 +53,13 @@ def train_network(
     learning_rate: float,
     device: str,
     seed: int,
-) -> Weights:
-    """Least squares on the targets that are not NaN. An epoch hears one clip of each track."""
+) -> dict[str, ln.Array]:
+    """Least squares on the targets that are not NaN. An epoch takes one clip of each track."""
     place, random = torch_support.pick_device(device), np.random.default_rng(seed)
     known = torch.tensor(np.isfinite(targets), device=place)
     wanted = torch.tensor(np.nan_to_num(targets), dtype=torch.float32, device=place)
     with torch_support.seeded(seed):
-        network = Vgg(width, targets.shape[1]).to(place)
+        network = Vgg(tracks[0].shape[1], width, targets.shape[1]).to(place)
         optimizer = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=0.05)
         steps = epochs * len(torch_support.batches(len(tracks), BATCH, random))
         done = iter(range(steps))
@@ -83,7 +82,7 @@ def predict(weights: Mapping[str, ln.Array], tracks: Sequence[ln.Array]) -> ln.A
     """Each track's outputs, averaged over its clips. One thread on the CPU gives the same bits every time."""
     # Built without storage, so a stranger's file allocates no more than it holds.
     with torch.device("meta"):
-        network = Vgg(len(weights["blocks.0.weight"]), len(weights["head.2.bias"]))
+        network = Vgg(tracks[0].shape[1], len(weights["blocks.0.weight"]), len(weights["head.2.bias"]))
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()}, assign=True)
     network.eval()
     with torch.no_grad(), torch_support.limited_threads(1):

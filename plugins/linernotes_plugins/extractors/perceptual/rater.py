@@ -1,4 +1,4 @@
-"""A trained perceptual model: what it hears, what it answers, and its file."""
+"""A trained perceptual model: its input, its predictions, and its file."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from linernotes_plugins.extractors.inner_model import column_names
 
 Weights: TypeAlias = "Mapping[str, ln.Array]"
 
+# The paper's input: 40 MFCCs of 15 s.
 COEFFICIENTS, WINDOW, HOP = 40, 2048, 1024
 CLIP_FRAMES = 15 * 22050 // HOP
 MAX_CLIPS = 4

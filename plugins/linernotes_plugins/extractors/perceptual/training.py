@@ -15,6 +15,7 @@ from attrs.validators import ge, gt, le
 
 import linernotes as ln
 from linernotes_plugins.extractors.perceptual.rater import FILE, MAX_NETWORKS, Rater, Weights, clips
+from linernotes_plugins.extractors.perceptual.ratings import load_ratings
 
 # BatchNorm needs two rows.
 MIN_TRACKS = 2
@@ -33,6 +34,7 @@ class PerceptualRefit(ln.LearnedExtractor):
     requires: ClassVar[tuple[str, ...]] = ("torch", "safetensors")
     extra: ClassVar[str] = "torch"
     files: ClassVar[tuple[str, ...]] = ("ratings", "audio")
+    tasks: ClassVar[tuple[ln.Task, ...]] = ln.TASKS
 
     ratings: str = attrs.field(default="", converter=str)
     audio: str = attrs.field(default="", converter=str)
@@ -59,11 +61,11 @@ class PerceptualRefit(ln.LearnedExtractor):
 
     def fit_encode(self, train: ln.Prepared, context: ln.Context) -> tuple[Rater, ln.Array]:
         """The training rows get held-out predictions: a network's own would echo ratings it has learned."""
-        table = self._table()
-        rated = dict(zip(map(os.path.realpath, table.paths), table.values))
-        unrated = np.full(len(table.columns), np.nan)
-        values = np.array([rated.get(os.path.realpath(path), unrated) for path in train.paths])
-        return self._learn(train.items, values, table.columns, train.tracks, train.groups, context)
+        data = load_ratings(self.ratings, self.columns, self.audio)
+        rated = dict(zip(map(os.path.realpath, data.paths), data.y))
+        unrated = np.full(len(data.tags), np.nan)
+        y = np.array([rated.get(os.path.realpath(path), unrated) for path in train.paths])
+        return self._learn(attrs.evolve(train, y=y, tags=data.tags, task=data.task), context)
 
     def train(
         self, *, group: str | None = None, encoding: str | None = None, **options: Unpack[ln.RunOptions]
@@ -71,49 +73,32 @@ class PerceptualRefit(ln.LearnedExtractor):
         """A model of the whole table, for the extractor `perceptual`. Files that fail are left out."""
         if problem := self.missing():
             raise ln.LinernotesError(f"The perceptual model {problem}")
-        table = self._table(group=group, encoding=encoding)
-        heard = ln.prepare(self, table.paths, **options)
-        failures = {name: each.error for name, each in zip(table.names, heard) if each.error}
-        for name, cause in failures.items():
+        data = load_ratings(self.ratings, self.columns, self.audio, group=group, encoding=encoding)
+        for name, cause in data.missing.items():
             logging.getLogger("linernotes").warning("Left out %s: %s", name, cause)
-        used = [i for i, each in enumerate(heard) if not each.error and np.isfinite(table.values[i]).any()]
-        if not used:
-            raise ln.LinernotesError("No rated file could be analysed. Check the paths, or give --audio DIR.")
-        fingerprints = [heard[i].fingerprint for i in used]
-        names = [table.groups[i] for i in used] if table.groups else []
-        rater, _ = self._learn(
-            [heard[i].item for i in used],
-            table.values[used],
-            table.columns,
-            np.arange(len(used)),
-            ln.merge_groups(len(used), names, fingerprints),
-            ln.Context(runtime=ln.Runtime(**options)),
+        found = ln.FeatureSet.extract(data, [self], **options)
+        data = data.take([i for i, name in enumerate(data.names) if name not in found.failures])
+        rows = ln.Prepared(
+            y=data.y,
+            tags=data.tags,
+            task=data.task,
+            tracks=found.tracks,
+            groups=ln.merge_groups(len(data), data.groups, found.fingerprints),
+            items=found.items[0],
+            paths=found.paths,
         )
-        return attrs.evolve(
-            rater,
-            seen=ln.Seen(frozenset(fingerprints), frozenset(names) - {""}),
-            analysis={
-                **rater.analysis,
-                "grouping": table.grouping or "identical audio",
-                "failures": failures,
-            },
-        )
+        rater, _ = self._learn(rows, ln.Context(runtime=ln.Runtime(**options)))
+        facts = {
+            "grouping": data.grouping or "identical audio",
+            "failures": {**data.missing, **found.failures},
+        }
+        seen = ln.Seen(frozenset(found.fingerprints), frozenset(data.groups) - {""})
+        return attrs.evolve(rater, seen=seen, analysis={**rater.analysis, **facts})
 
-    def _table(self, **reading: Any) -> ln.Ratings:
-        return ln.Ratings.load(self.ratings, audio=self.audio or None, columns=self.columns, **reading)
-
-    def _learn(
-        self,
-        items: Sequence[ln.Item],
-        values: ln.Array,
-        columns: tuple[str, ...],
-        tracks: ln.Array,
-        groups: ln.Array,
-        context: ln.Context,
-    ) -> tuple[Rater, ln.Array]:
-        known = np.isfinite(values)
-        rated: ln.Array = known.sum(axis=1) > 0
-        rows = ln.Rows(y=known.astype(np.int8), tags=columns, task="multilabel", tracks=tracks, groups=groups)
+    def _learn(self, rows: ln.Prepared, context: ln.Context) -> tuple[Rater, ln.Array]:
+        """`rows.y` holds the ratings in their own units, with NaN for a gap."""
+        items, columns, tracks, groups = rows.items, rows.tags, rows.tracks, rows.groups
+        rated: ln.Array = np.isfinite(rows.y).sum(axis=1) > 0
         folds = [(fit[rated[fit]], held) for fit, held in rows.folds(self.networks, context.seed)]
         if not folds or min(len(fit) for fit, _ in folds) < MIN_TRACKS:
             raise ln.LinernotesError(
@@ -121,18 +106,17 @@ class PerceptualRefit(ln.LearnedExtractor):
                 f"{len(set(groups[rated]))}), too few to train on some groups and test on others. "
                 "Rate more artists' tracks, and check that the table's paths name the same files."
             )
-        masked = np.ma.masked_invalid(values)
-        centre, spread = masked.mean(axis=0).filled(0), masked.std(axis=0).filled(0)
-        targets = (values - centre) / np.where(spread > 0, spread, 1)
+        centre, spread = rows.task.standardise(rows.y)
+        targets = (rows.y - centre) / spread
         tasks = [
             ([items[i]["clips"] for i in fit], targets[fit], (context.seed + k) % 2**31)
             for k, (fit, _) in enumerate(folds)
         ]
         networks = tuple(context.runtime.map(partial(_train, self), tasks, "Training"))
-        held_out = np.empty(values.shape, np.float32)
+        held_out = np.empty(rows.y.shape, np.float32)
         for weights, (_, held) in zip(networks, folds):
             held_out[held] = Rater(columns, centre, spread, (weights,)).encode([items[i] for i in held])
-        scores = {name: agreement(*pair) for name, *pair in zip(columns, values.T, held_out.T)}
+        scores = _scores(rows, held_out)
         found = [score["correlation"] for score in scores.values() if score["correlation"] is not None]
         summary = f"Learned {len(columns)} ratings from {len(set(tracks[rated])):,} tracks"
         summary += f"; their mean correlation on held-out groups is {np.mean(found):.2f}." if found else "."
@@ -162,15 +146,17 @@ def _train(settings: PerceptualRefit, task: tuple[list[ln.Array], ln.Array, int]
     )
 
 
-def agreement(ratings: ln.Array, predicted: ln.Array) -> dict[str, Any]:
-    """Pearson's correlation and the share of variance explained; None where the ratings do not vary."""
-    known = np.isfinite(ratings)
-    true, guess = ratings[known], predicted[known].astype(np.float64)
-    varied = len(true) > 2 and np.ptp(true) > 0 and np.ptp(guess) > 0
+def _scores(rows: ln.Rows, predicted: ln.Array) -> dict[str, dict[str, Any]]:
+    """For each rating, Pearson's correlation and R² over the tracks; None where it does not vary."""
+    y, predicted = (ln.pooled(each.astype(np.float64), rows.tracks) for each in (rows.y, predicted))
+    found = rows.task.by_tag(y, predicted, rows.task.decide(predicted), np.ones((1, len(y))))
+    correlations, r2 = (
+        [v if np.isfinite(v) else None for v in found[key][0].tolist()] for key in ("pearson", "r2")
+    )
+    counts = np.isfinite(y).sum(axis=0).tolist()
     return {
-        "rated": len(true),
-        "correlation": float(np.corrcoef(true, guess)[0, 1]) if varied else None,
-        "r2": float(1 - np.square(true - guess).mean() / true.var()) if varied else None,
+        name: {"rated": counts[j], "correlation": correlations[j], "r2": r2[j]}
+        for j, name in enumerate(rows.tags)
     }
 
 

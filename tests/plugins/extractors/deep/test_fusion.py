@@ -168,8 +168,8 @@ class WithNetwork(FusionHead):
         eye, tags = np.eye(train.x.shape[1], len(train.tags)), len(train.tags)
         head = Head(train.task, np.array(train.tags), eye, np.zeros(tags), np.eye(tags), eye, np.zeros(tags))
         scaler = ln.Scaler.fit(2 * train.x + 0.5)
-        reference = ln.Reference(head, slice(0, len(eye)), scaler)
-        predictor = super().fit(train, context.replace(reference=reference))
+        reference = ln.Reference(head, slice(0, len(eye)), scaler.centre, scaler.spread)
+        predictor = super().fit(attrs.evolve(train, reference=reference), context)
         assert predictor.predict_proba(train.x) == pytest.approx(reference(train.x), abs=1e-5)
         return predictor
 

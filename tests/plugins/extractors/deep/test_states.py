@@ -82,3 +82,14 @@ def test_states_train_without_torch_and_are_exported(collection, tmp_path):
     shares = table.filter(like="states.state_").to_numpy()
     assert table["states.chunk_0"].nunique() > 1
     assert shares.argmax(axis=1).tolist() == table["states.chunk_0"].tolist()
+
+
+@pytest.mark.parametrize("extractor", ["acoustic-states", {"name": "mfcc-vae", "latent": 2, "epochs": 1}])
+def test_extractors_that_use_no_labels_give_the_same_columns_for_a_numeric_target(extractor, collection):
+    pytest.importorskip("torch")
+    features = ln.FeatureSet.extract(
+        ln.Dataset.load(collection, target="genre").paths[:8], [extractor], jobs=1
+    )
+    pipeline = ln.Pipeline(extractors=[extractor], classifier="linear")
+    tags, values = (pipeline.fit(features.labelled(y * 4), jobs=1) for y in (["a", "b"], [0.5, 1.5]))
+    assert values.task.numeric and np.array_equal(tags.memory.x, values.memory.x)

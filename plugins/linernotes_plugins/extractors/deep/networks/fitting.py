@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
@@ -17,6 +17,7 @@ import torch
 
 import linernotes as ln
 from linernotes_plugins import torch_support
+from linernotes_plugins.extractors.deep.fusion_settings import FusionSettings
 from linernotes_plugins.extractors.deep.networks.fused import (
     LATENT,
     Blueprint,
@@ -30,17 +31,17 @@ from linernotes_plugins.extractors.deep.networks.sequence import Shape, pretrain
 from linernotes_plugins.extractors.deep.networks.vae import fit_vae
 from linernotes_plugins.extractors.deep.weights import locate
 
-if TYPE_CHECKING:
-    from linernotes_plugins.extractors.deep.fusion import Fusion
-
+# Label smoothing, at the usual value (Szegedy et al., 2016).
 SMOOTHING = 0.1
 # Pretrained weights learn at this fraction of the rate.
-GENTLE = 0.1
+PRETRAINED_RATE = 0.1
 # The most tracks in a batch while a backbone trains.
 BACKBONE_BATCH = 16
 
 
-def fit_fusion(settings: Fusion, train: ln.Prepared, context: ln.Context) -> tuple[FusionEncoder, ln.Array]:
+def fit_fusion(
+    settings: FusionSettings, train: ln.Prepared, context: ln.Context
+) -> tuple[FusionEncoder, ln.Array]:
     """The encoder, and the training rows' columns."""
     feeds, analysis = _feeds(settings, train, context.seed)
     inputs = feeds(train.items)
@@ -59,7 +60,7 @@ def fit_fusion(settings: Fusion, train: ln.Prepared, context: ln.Context) -> tup
         name: context.measure(held, np.concatenate([trial.proba[k] for trial in trials]))
         for k, name in enumerate(["all branches", *families(settings).values()])
     }
-    headline = "accuracy" if train.task == "multiclass" else "roc_auc"
+    headline = train.task.headline
     origin = f"{len(trials)} networks that did not see them" if settings.folds > 1 else "that same network"
     analysis |= {
         "summary": f"The network fuses {len(scores) - 1} branches into {columns.shape[1]} columns and "
@@ -80,7 +81,7 @@ def _folds(train: ln.Prepared, count: int, context: ln.Context) -> list[tuple[ln
     return train.folds(count, context.seed) or context.folds(train, count)
 
 
-def _feeds(settings: Fusion, train: ln.Prepared, seed: int) -> tuple[Feeds, dict[str, Any]]:
+def _feeds(settings: FusionSettings, train: ln.Prepared, seed: int) -> tuple[Feeds, dict[str, Any]]:
     vocabulary, autoencoder, analysis = None, None, {}
     if "symbolic" in settings.branches:
         vocabulary, analysis["states"] = settings.vocabulary(train, seed)
@@ -132,7 +133,7 @@ class _Trial:
 
 @attrs.frozen(eq=False)
 class _Trainer:
-    settings: Fusion
+    settings: FusionSettings
     start: FusionNetwork
     inputs: Inputs
     labels: ln.Rows
@@ -145,7 +146,7 @@ class _Trainer:
         network, history = self.fit(rows, self.settings.epochs, validate)
         with torch.no_grad():
             columns = network.columns(self.inputs, held)
-            proba = [ln.probabilities(x.cpu().numpy(), self.labels.task) for x in network.logits(columns)]
+            proba = [self.labels.task.link(x.cpu().numpy()) for x in network.logits(columns)]
         return _Trial(held, columns.cpu().numpy(), proba, history)
 
     def fit(
@@ -179,10 +180,10 @@ class _Trainer:
     def _optimizer(self, network: FusionNetwork) -> torch.optim.Optimizer:
         settings, rate = self.settings, self.settings.learning_rate
         pretrained = {"backbone": not settings.from_scratch, "symbolic": bool(settings.encoder_weights)}
-        gentle = tuple(f"readers.{name}.body." for name in pretrained if pretrained[name])
+        slow = tuple(f"readers.{name}.body." for name in pretrained if pretrained[name])
         named = list(network.named_parameters())
         groups = [
-            {"params": [p for name, p in named if not name.startswith(gentle)], "lr": rate},
-            {"params": [p for name, p in named if name.startswith(gentle)], "lr": GENTLE * rate},
+            {"params": [p for name, p in named if not name.startswith(slow)], "lr": rate},
+            {"params": [p for name, p in named if name.startswith(slow)], "lr": PRETRAINED_RATE * rate},
         ]
         return torch.optim.AdamW(groups, fused=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
@@ -14,15 +14,14 @@ import linernotes as ln
 from linernotes_plugins import torch_support
 from linernotes_plugins.extractors.deep.backbone import latent_features
 from linernotes_plugins.extractors.deep.embedding import Wav2Vec2
+from linernotes_plugins.extractors.deep.fusion_settings import FusionSettings
 from linernotes_plugins.extractors.deep.head import Head
 from linernotes_plugins.extractors.deep.networks import vae
 from linernotes_plugins.extractors.deep.networks.fusion import WIDTHS, FusionNetwork, Inputs, TrainedBackbone
 from linernotes_plugins.extractors.deep.networks.sequence import SequenceEncoder, Shape
 from linernotes_plugins.extractors.deep.vocabulary import Vocabulary
 
-if TYPE_CHECKING:
-    from linernotes_plugins.extractors.deep.fusion import Fusion
-
+# The width of the paper's MFCC-VAE.
 LATENT = 128
 ENCODERS = {"bert": "BERT", "roberta": "RoBERTa", "xlnet": "XLNet"}
 
@@ -31,7 +30,7 @@ ENCODERS = {"bert": "BERT", "roberta": "RoBERTa", "xlnet": "XLNet"}
 class Feeds:
     """From items to the network's inputs, through the parts that were fitted without labels."""
 
-    settings: Fusion
+    settings: FusionSettings
     vocabulary: Vocabulary | None
     autoencoder: vae.VaeEncoder | None
 
@@ -57,10 +56,29 @@ class Blueprint:
     """What is needed besides the settings to build the network again."""
 
     tags: tuple[str, ...] = attrs.field(converter=tuple[str, ...])
-    task: ln.Task
+    task: ln.Task = attrs.field(converter=ln.task_named)
     sizes: Mapping[str, int]
     shape: Shape | None = None
     architecture: str = ""
+
+    def stored(self) -> dict[str, Any]:
+        return {
+            "tags": self.tags,
+            "task": self.task,
+            "sizes": dict(self.sizes),
+            "shape": self.shape and self.shape.stored(),
+            "architecture": self.architecture,
+        }
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Blueprint:
+        return cls(
+            tags=stored["tags"],
+            task=stored["task"],
+            sizes=stored["sizes"],
+            shape=stored["shape"] and Shape.from_stored(stored["shape"]),
+            architecture=stored["architecture"],
+        )
 
     def build(self, feeds: Feeds, backbone: torch.nn.Module | None = None) -> FusionNetwork:
         settings, readers = feeds.settings, dict[str, torch.nn.Module]()
@@ -100,14 +118,14 @@ class FusionEncoder(ln.Encoder):
         return self.network.head(self.blueprint.tags, self.blueprint.task)
 
     def save(self, folder: Path) -> None:
-        ln.save_json(folder, "blueprint", attrs.asdict(self.blueprint))
+        ln.save_json(folder, "blueprint", self.blueprint.stored())
         torch_support.save_network(self.network, folder)
         for part in (self.feeds.vocabulary, self.feeds.autoencoder):
             if part is not None:
                 part.save(folder)
 
 
-def families(settings: Fusion) -> dict[str, str]:
+def families(settings: FusionSettings) -> dict[str, str]:
     """What explanations call each of the chosen branches, in the order of their columns."""
     names = {
         "backbone": settings.backbone_extractor().family,
@@ -119,9 +137,8 @@ def families(settings: Fusion) -> dict[str, str]:
     return {name: names[name] for name in WIDTHS if name in settings.branches}
 
 
-def load_fusion(settings: Fusion, folder: Path) -> FusionEncoder:
-    stored = ln.load_json(folder, "blueprint")
-    blueprint = Blueprint(**stored | {"shape": stored["shape"] and Shape(**stored["shape"])})
+def load_fusion(settings: FusionSettings, folder: Path) -> FusionEncoder:
+    blueprint = Blueprint.from_stored(ln.load_json(folder, "blueprint"))
     if set(blueprint.sizes) != set(settings.branches):
         raise ln.ModelFileError("its fusion network has other branches than its settings")
     feeds = Feeds(

@@ -13,6 +13,8 @@ from linernotes_plugins.extractors.deep.chunks import CHUNK_SECONDS, MAX_SECONDS
 from linernotes_plugins.extractors.deep.networks.pretrained import transformer
 
 # RoBERTa counts positions from 2.
+# The keys of a `Shape` in a model file. They stay, whatever becomes of its fields.
+STORED = ("kind", "width", "layers", "heads", "inner", "positions", "token_types", "activation", "epsilon")
 POSITIONS = MAX_SECONDS // CHUNK_SECONDS + 2
 
 
@@ -33,6 +35,13 @@ class Shape:
     token_types: int = _count(1, 1, 16)
     activation: str = attrs.field(default="gelu", validator=in_(("gelu", "gelu_new", "relu", "silu")))
     epsilon: float = attrs.field(default=1e-12, converter=float)
+
+    def stored(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in STORED}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Shape":
+        return cls(**{key: stored[key] for key in STORED})
 
     @classmethod
     def of(cls, config: Any) -> "Shape":
