@@ -19,7 +19,7 @@ from linernotes.data.grouping import NO_GROUPS, merge_groups
 from linernotes.evaluation.partitions import FOLDS, Unmeasurable
 from linernotes.extraction.feature_set import FeatureSet
 from linernotes.extraction.layout import Layout
-from linernotes.fitting.alignment import row_fingerprints
+from linernotes.fitting.alignment import final_groups, row_fingerprints
 from linernotes.fitting.settings import Settings
 from linernotes.workers.runtime import Runtime
 
@@ -45,7 +45,7 @@ def run_checks(data: Dataset, pipeline: Settings, runtime: Runtime) -> Audit:
         for a, b in overlaps([sets[i] for i in distinct], least=NEAR[kind][0], share=NEAR[kind][1])
     ]
     recordings = merge_groups(len(table), prints, pairs=near)
-    groups = merge_groups(len(table), table.groups, prints, table.names)
+    groups = final_groups(table, prints, [np.asarray(table.x)])
     copies = [members for members in _members(recordings.tolist()).values() if len(members) > 1]
     doubted, notes = [], [*data.notes, *([] if any(data.groups) else [NO_GROUPS])]
     try:

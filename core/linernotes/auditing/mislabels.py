@@ -23,7 +23,11 @@ def held_out(pipeline: Settings, table: Dataset, recordings: Array, runtime: Run
 
     Artists are not kept apart: nothing is measured here, and an artist's other tracks are good evidence.
     """
-    [problem] = align([pipeline], attrs.evolve(table, groups=tuple(map(str, recordings)), fair=()), runtime)
+    [problem] = align(
+        [pipeline],
+        attrs.evolve(table, groups=tuple(map(str, recordings)), groups_given=True, fair=()),
+        runtime,
+    )
     [found] = measure([problem], 5 if len(table) < ONE_SPLIT_ROWS else 3, [runtime.seed], runtime).evaluations
     scores = np.zeros(table.y.shape)
     scores[:, [table.tags.index(tag) for tag in found.tags]] = found.scores

@@ -37,7 +37,7 @@ def label_fields(
     if groups is not None:
         given = list(map(text, groups))
         fields["groups"] = tuple("" if not_known(given[i]) else folded(given[i]) for i in kept)
-        fields["grouping"] = "the given groups"
+        fields |= {"grouping": "the given groups", "groups_given": True}
     fields |= found.merged(kept[:, None].tolist()).fields(kind, fields["names"])
     return kept, fields | {"notes": tuple(request.notes)}
 

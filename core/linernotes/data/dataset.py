@@ -29,6 +29,7 @@ class Dataset:
         groups: A name for each track that it shares with those on its side of every split; may be empty.
         artists: Each track's credits, where they are known.
         grouping: Where the groups came from, in words.
+        groups_given: Whether the user fixed the groups, so that only identical recordings join them.
         folds: Each track's fold, if the source fixes them. `split` fixes train, validation and test.
         fair: Whether each track is a fair sample, to be tested on; empty if all are.
         unlabelled: How many tracks were left out for having no label.
@@ -49,6 +50,7 @@ class Dataset:
     groups: tuple[str, ...] = ()
     artists: tuple[str, ...] = ()
     grouping: str = ""
+    groups_given: bool = False
     folds: tuple[str, ...] = ()
     split: tuple[str, ...] = ()
     fair: tuple[bool, ...] = ()
@@ -116,7 +118,8 @@ class Dataset:
             x: A matrix or a data frame of rows by features.
             labels: For each row a tag, a list of tags or a number; or a matrix or a data frame with a column
                 for each tag or numeric target. None and NaN are not known, and a row with nothing known is
-                left out. columns: The features' names; by default a data frame's.
+                left out.
+            columns: The features' names; by default a data frame's.
             groups: Each row's artist or the like.
             task: As for `load`.
         """

@@ -16,13 +16,14 @@ from linernotes.base.errors import LinernotesError, some
 from linernotes.data import columns as names
 from linernotes.data.cells import MISSING, cells, is_numeric
 from linernotes.data.feature_columns import feature_columns
-from linernotes.data.grouping import choose_groups
+from linernotes.data.grouping import KINDS, group_fields
 from linernotes.data.joining import join
 from linernotes.data.labels import check_separator, folded, not_known
 from linernotes.data.locating import Located, locate, measures_sound
+from linernotes.data.reviewed import answer_columns, model_columns, reviewed
 from linernotes.data.sources import Request, folder_table, row_names
 from linernotes.data.targets import read_labels, target_columns
-from linernotes.tasks.kinds import MULTI_LABEL
+from linernotes.tasks.kinds import MULTI_LABEL, NUMERIC
 
 PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
     ("validation", "valid", "val", "dev"), "validation"
@@ -39,14 +40,29 @@ def load(request: Request) -> dict[str, Any]:
         joined, rows = join(frame, sheet, request)
         frame, located = joined, located and _of_rows(located, frame.index.get_indexer(joined.index))
     naming = [located.column] if located and sheet is frame else []
-    targets = ["label"] if source.is_dir() else target_columns(sheet, request.target, naming)
+    results = model_columns(sheet)
+    target = request.target or (results and answer_columns(sheet))
+    targets = ["label"] if source.is_dir() else target_columns(sheet, target, naming)
     separator = request.separator_of(sheet)
     # Folders may be called 1.5 and 2.5, but are no numbers unless the user says so.
     kind = request.task or (MULTI_LABEL if source.is_dir() else None)
+    kind = kind or (NUMERIC if any(names.find(results, f"guess: {name}") for name in targets) else None)
     labels = read_labels(
         sheet, targets, note, task=kind, separator=separator, keep_untagged=request.keep_untagged
     )
-    labels = labels.merged(rows) if rows else labels
+    fair = np.array(sheet.attrs.get("fair", [True] * len(sheet)), bool)
+    if results and set(targets) & {*results, *answer_columns(sheet)}:
+        given, fair = reviewed(sheet, targets, separator)
+        if not given.any():
+            raise LinernotesError(
+                "This is a table of a model's results, and a guess is no label. Correct the rows that are "
+                "wrong, and put an x in the column 'checked' of those that are right."
+            )
+        if not given.all():
+            note("In a table of results, only the rows that were corrected or checked are labels.")
+        labels = labels.only(given)
+    if rows:
+        labels, fair = labels.merged(rows), np.array([fair[each].any() for each in rows], bool)
     if len(targets) == 1 and not (separator or (source.is_dir() and request.targets in ([], ["folder"]))):
         check_separator(labels.tags, note)
     written, paths = row_names(frame, located.written if located else ()), located.paths if located else []
@@ -56,11 +72,10 @@ def load(request: Request) -> dict[str, Any]:
         group = request.group and names.find(list(frame.columns), request.group)
         marks = (labels.y == 1) & (not labels.numeric)
         features, aside = feature_columns(
-            frame, request.features, [*targets, *naming, group or ""], marks, note
+            frame, request.features, [*targets, *naming, *results, group or ""], marks, note
         )
         x = np.column_stack(list(features.values()))
         keys = [(name, hash(row.tobytes())) for name, row in zip(written, x)]
-    groups, fields["grouping"] = _groups(frame, paths, request)
     kind_of_parts, parts = _partition(frame, labels.labelled, request)
     tracks = _tracks(keys, labels.labelled, parts, written)
     if unlabelled := len(set(keys)) - len(tracks):
@@ -79,10 +94,10 @@ def load(request: Request) -> dict[str, Any]:
             "feature table, name its columns "
             "with --features."
         )
-    if not (tracks and labels.tags):
+    if not (tracks and (labels.numeric or (labels.y == 1).any())):
         raise LinernotesError(f"No track in {source} has a label in {some(targets)}.")
     first = [track[0] for track in tracks]
-    by_row = {"names": written, "paths": paths * audio, "groups": groups, kind_of_parts: parts}
+    by_row = {"names": written, "paths": paths * audio, kind_of_parts: parts}
     fields |= {name: tuple(values[i] for i in first) for name, values in by_row.items() if values}
     if not audio:
         set_aside = {name: values[first] for name, values in aside.items()}
@@ -92,6 +107,10 @@ def load(request: Request) -> dict[str, Any]:
             "set_aside": set_aside,
         }
     fields |= labels.merged(tracks).fields(request.task, fields["names"])
+    fields["fair"] = () if fair[labels.labelled].all() else tuple(bool(fair[t].any()) for t in tracks)
+    known = _group_columns(frame, tracks, bool(paths), request)
+    own = [paths[i] for i in first] if paths else []
+    fields |= group_fields(request.group, known, fields["names"], own, labels.tags, note)
     return fields | {"missing": missing, "unlabelled": unlabelled, "notes": tuple(request.notes)}
 
 
@@ -134,7 +153,13 @@ def _is_audio(frame: pd.DataFrame, located: Located, request: Request) -> bool:
                 "The features come from the table. The files in --audio only say who the artists are."
             )
         return False
-    if request.audio or request.path or kind in names.PATHS or not measures_sound(frame):
+    if (
+        request.audio
+        or request.path
+        or model_columns(frame)
+        or kind in names.PATHS
+        or not measures_sound(frame)
+    ):
         return True
     if located.found and kind not in names.NAMES:
         return True
@@ -166,18 +191,19 @@ def _identity(path: str) -> Hashable:
     return path
 
 
-def _groups(frame: pd.DataFrame, paths: Sequence[str], request: Request) -> tuple[list[str], str]:
+def _group_columns(
+    frame: pd.DataFrame, tracks: Sequence[Sequence[int]], files: bool, request: Request
+) -> dict[str, list[str]]:
+    """The columns that may group the tracks, with the first known cell among each track's rows."""
     asked = request.group and names.find(list(frame.columns), request.group)
-    wanted = [c for c in frame.columns if c == asked or names.role(c) in ("group", "artist", "album")]
-    if request.group and not (asked or paths):
+    if request.group and not (asked or files):
         names.select(list(frame.columns), request.group)
-    columns = {
-        column: ["" if not_known(cell) else cell for cell in cells(frame[column])] for column in wanted
+    return {
+        column: [next((own[i] for i in rows if own[i] and not not_known(own[i])), "") for rows in tracks]
+        for column in frame.columns
+        if column == asked or names.role(column) in KINDS
+        for own in [cells(frame[column])]
     }
-    groups, grouping = choose_groups(request.group, columns, paths, request.note)
-    if request.group and not any(groups):
-        raise LinernotesError(f"--group names {grouping}, which is empty for every track.")
-    return groups, grouping
 
 
 def _partition(frame: pd.DataFrame, has_label: Array, request: Request) -> tuple[str, list[str]]:

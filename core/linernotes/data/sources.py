@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import attrs
+import numpy as np
 import pandas as pd
 
-from linernotes.audio.embedded.fields import field_name, read_fields
+from linernotes.audio.embedded.fields import field_name, read_fields, was_written
 from linernotes.audio.files import audio_files
 from linernotes.base.errors import LinernotesError, counted
 from linernotes.data import columns as names
@@ -73,10 +74,12 @@ def folder_table(request: Request) -> pd.DataFrame:
         raise LinernotesError(f"There are no audio files in {source}.")
     relative = [Path(path).relative_to(source) for path in found]
     labels = [path.parts[0] if len(path.parts) > 1 else "" for path in relative]
+    written = [False] * len(found)
     if not by_folder:
         field = field_name(request.targets[0])
         labels = [";".join(read_fields(path, guesses=False).get(field, ())) for path in found]
-        if guessed := sum(not label and field in read_fields(path) for path, label in zip(found, labels)):
+        written = [was_written(path, field) for path in found]
+        if guessed := sum(ours and not label for ours, label in zip(written, labels)):
             request.note(f"linernotes wrote the {field} of {counted(guessed, 'file')}, so that is no label.")
         if guessed and not any(labels):
             raise LinernotesError(f"Every {field} in {source} is a model's guess. Correct or add some first.")
@@ -92,7 +95,10 @@ def folder_table(request: Request) -> pd.DataFrame:
             f"The subfolders of {source} are artists, not labels. Train from the files' embedded genres with "
             "--target genre, or from their moods with --target mood. --target folder learns the artists."
         )
-    return pd.DataFrame({"path": list(map(str, relative)), "label": labels}, dtype=object)
+    frame = pd.DataFrame({"path": list(map(str, relative)), "label": labels}, dtype=object)
+    # A person changes a guess because it is wrong, so such tracks are no fair sample.
+    frame.attrs["fair"] = ~np.array(written)
+    return frame
 
 
 def _by_artist(paths: Sequence[str], folders: Sequence[str]) -> bool:

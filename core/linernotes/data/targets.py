@@ -104,9 +104,7 @@ def read_labels(
     # Columns whose names differ only in letter case are one tag.
     merge, tags = tag_matrix([[name] for name in names], note)
     y = np.where(yes, 1, np.where(no, 0, UNKNOWN)).astype(np.int8)
-    y = np.column_stack([y[:, own == 1].max(axis=1) for own in merge.T])
-    used = (y == 1).any(axis=0)
-    return Labels(y[:, used], tuple(tag for tag, use in zip(tags, used) if use))
+    return Labels(np.column_stack([y[:, own == 1].max(axis=1) for own in merge.T]), tags)
 
 
 def _holds_values(given: dict[str, list[str]], note: Callable[[str], None]) -> bool:

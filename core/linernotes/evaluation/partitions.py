@@ -9,6 +9,7 @@ import numpy as np
 
 from linernotes.base.arrays import Array
 from linernotes.base.errors import LinernotesError, some
+from linernotes.data.credits import credit_keys
 from linernotes.fitting.alignment import Problem
 from linernotes.roles.context import ONE_SPLIT_ROWS
 from linernotes.tasks.folds import assign_folds, assign_parts
@@ -102,11 +103,13 @@ def refuse_seen(problem: Problem, parts: Sequence[Partition]) -> None:
                 "the test. If it was trained on these artists, the score is too high.",
                 extractor.name,
             )
+        people = set().union(*map(credit_keys, seen.groups))
         known = [
             data.names[i]
             for i in tested
             if problem.features.fingerprints[i] in seen.fingerprints
             or (data.groups and data.groups[i] in seen.groups)
+            or (data.artists and people & credit_keys(data.artists[i]))
         ]
         if known:
             raise LinernotesError(
@@ -120,7 +123,7 @@ def _grouping(problem: Problem, parts: Sequence[Partition]) -> str:
     data = problem.data
     copies = "identical audio" if data.paths else "identical rows"
     if not any(data.groups):
-        return f"with no artist or group known: only {copies} kept together"
+        return f"with no artist or group known: only {copies} and plain versions kept together"
     named = np.array(data.groups, object)
     crossing = set().union(*(set(named[p.train]) & set(named[p.test]) for p in parts)) - {""}
     if crossing:

@@ -146,7 +146,7 @@ class FeatureSet:
             task: As for `Dataset.load`.
         """
         from linernotes.data.arrays import label_fields
-        from linernotes.data.grouping import embedded_groups
+        from linernotes.data.grouping import group_fields
 
         if isinstance(labels, Dataset):
             return attrs.evolve(labels, extracted=self)
@@ -159,9 +159,9 @@ class FeatureSet:
             labels = [given.get(i) for i in range(len(self))]
         kept, fields = label_fields(labels, self.names, groups, task)
         paths = tuple(self.paths[i] for i in kept)
-        return Dataset(
-            paths=paths, extracted=self, **fields | (embedded_groups(paths) if groups is None else {})
-        )
+        if groups is None:
+            fields |= group_fields(None, {}, fields["names"], paths, fields["tags"], log.warning)
+        return Dataset(paths=paths, extracted=self, **fields)
 
     def take(self, tracks: Iterable[int] | Array) -> "FeatureSet":
         """Return the tracks at these positions."""

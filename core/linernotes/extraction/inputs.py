@@ -101,6 +101,7 @@ def _table(path: str, reading: Reading, wanted: Sequence[str]) -> Files | tuple[
     from linernotes.data import targets
     from linernotes.data.cells import numbers
     from linernotes.data.locating import locate
+    from linernotes.data.reviewed import answer_columns, model_columns, reviewed
     from linernotes.data.sources import Request, row_names
 
     request = Request(
@@ -121,6 +122,8 @@ def _table(path: str, reading: Reading, wanted: Sequence[str]) -> Files | tuple[
     else:
         columns = targets.columns_holding(frame, reading.tags, separator) if wanted else []
     known = targets.read_labels(frame, columns, separator=separator).labelled if columns else np.zeros(0)
+    if model_columns(frame):
+        known = reviewed(frame, answer_columns(frame), separator)[0]
     labelled = {name for name, has in zip(located.written, known) if has}
     files = {
         name: file for name, file in zip(located.written, located.paths) if name and name not in labelled

@@ -3,19 +3,20 @@
 import hashlib
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import attrs
 import numpy as np
 
-from linernotes.base.arrays import Array
+from linernotes.base.arrays import Array, pooled
 from linernotes.base.errors import LinernotesError, some
 from linernotes.data.columns import written_by_extract
 from linernotes.data.dataset import Dataset
-from linernotes.data.grouping import merge_groups
+from linernotes.data.grouping import ENOUGH_GROUPS, merge_groups
 from linernotes.extraction.feature_set import FeatureSet
 from linernotes.extraction.layout import Layout, distinct
 from linernotes.fitting.settings import Settings
+from linernotes.fitting.versions import versions
 from linernotes.roles.extractor import BaseExtractor, Seen
 from linernotes.roles.rows import Feature, Rows
 from linernotes.workers.runtime import Runtime
@@ -58,9 +59,25 @@ def align(pipelines: Sequence[Settings], data: Dataset, runtime: Runtime) -> lis
     else:
         pipelines, sets = zip(*(_of_table(pipeline, data, data.x) for pipeline in pipelines))
     data = _with_used_tags(data)
-    groups = merge_groups(len(data), data.groups, sets[0].fingerprints, data.names)
+    different = {tuple(feature.name for feature in each.features): each for each in sets}.values()
+    tables = (each.x if len(each.x) == len(data) else pooled(each.x, each.tracks) for each in different)
+    groups = final_groups(data, sets[0].fingerprints, tables)
     labels = Rows(y=data.y, tags=data.tags, task=data.task, tracks=np.arange(len(data)), groups=groups)
     return [Problem(pipeline, data, features, labels) for pipeline, features in zip(pipelines, sets)]
+
+
+def final_groups(data: Dataset, fingerprints: Sequence[str], tables: Iterable[Array]) -> Array:
+    """The data's groups, joined by identical recordings and, unless the user fixed them, by versions.
+
+    Each of the `tables` of features has a row for each track.
+    """
+    plain = merge_groups(len(data), data.groups, fingerprints, data.names)
+    if data.groups_given:
+        return plain
+    marks = (data.y == 1) & (not data.task.numeric)
+    pairs = [pair for x in tables for pair in versions(x, marks)]
+    joined = merge_groups(len(data), (plain + 1).tolist(), pairs=pairs)
+    return joined if joined.max() >= min(plain.max(), ENOUGH_GROUPS - 1) else plain
 
 
 def row_fingerprints(x: Array) -> tuple[str, ...]:

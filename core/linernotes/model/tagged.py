@@ -54,7 +54,9 @@ class Tagged:
 
     def scoring(self, least: float) -> list[str]:
         """Return the tags that reach a score; for an unfamiliar track none, unless that is 0."""
-        return [tag for tag in self.tags if self.scores[tag] >= least and not (self.unfamiliar and least)]
+        return [
+            tag for tag in self.tags if self.scores.get(tag, 0) >= least and not (self.unfamiliar and least)
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `tag --json` prints."""

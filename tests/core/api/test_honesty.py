@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import linernotes as ln
-from linernotes.fitting.alignment import gather
+from linernotes.fitting.alignment import align
 from made_up import table
 
 
@@ -43,8 +43,8 @@ def test_labels_that_only_the_artist_explains_score_at_chance():
 def test_identical_audio_shares_a_group(collection, tmp_path):
     shutil.copytree(collection.parent / "audio", tmp_path, dirs_exist_ok=True)
     shutil.copy(tmp_path / "rock" / "rock-1-1.wav", tmp_path / "rock" / "again.wav")
-    [corpus] = gather([ln.Pipeline()], ln.Dataset.load(tmp_path), ln.Runtime())
-    groups = dict(zip(corpus.data.names, corpus.groups))
+    [problem] = align([ln.Pipeline()], ln.Dataset.load(tmp_path), ln.Runtime())
+    groups = dict(zip(problem.data.names, problem.labels.groups))
     assert groups["rock/again.wav"] == groups["rock/rock-1-1.wav"] and len(set(groups.values())) == 24
 
 

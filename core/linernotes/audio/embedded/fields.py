@@ -118,6 +118,15 @@ def read_fields(path: str, *, guesses: bool = True) -> dict[str, list[str]]:
     return {name: values for name, values in found.items() if values}
 
 
+def was_written(path: str, field: str) -> bool:
+    """Whether linernotes has written this field, whatever a person did to it since."""
+    with suppress(Exception):
+        if os.path.isfile(path):
+            with opened(path, skim=True) as (_, fields):
+                return field in fields.written()
+    return False
+
+
 def audio_digest(path: str) -> str:
     """A digest of a file's coded audio, which no edit of its tags changes; else of all its bytes."""
     with open(path, "rb") as file:
