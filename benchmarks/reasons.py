@@ -16,15 +16,15 @@ def drops(model, x):
     The controls replace as many features, at random, and as many whole ideas, at random.
     """
     random, ideas = np.random.default_rng(0), model.ideas
-    scaled = model.stages.columns.compute(x)[1]
+    scaled = model.fitted.columns.compute(x)[1]
     for row in scaled:
-        proba = model.stages.predict_scaled(row[None])[0]
+        proba = model.fitted.predict_scaled(row[None])[0]
         tag = proba.argmax()
         top = np.argsort(-ideas.totals(model.attribute(row[None]).values[0, tag]))[:3]
         masks = [np.isin(ideas.index, top)]
         masks += [random.permutation(masks[0]) for _ in range(20)]
         masks += [np.isin(ideas.index, random.choice(len(ideas.names), 3, replace=False)) for _ in range(20)]
-        fall = proba[tag] - model.stages.predict_scaled(np.where(masks, model.memory.typical, row))[:, tag]
+        fall = proba[tag] - model.fitted.predict_scaled(np.where(masks, model.memory.typical, row))[:, tag]
         yield proba[tag], fall[0], fall[1:21].mean(), fall[21:].mean()
 
 

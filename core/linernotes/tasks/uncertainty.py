@@ -4,7 +4,7 @@ Groups, not tracks, are the independent units, so a bootstrap reweights whole gr
 the test tracks only. The folds also train on one another's tracks, which can add as much variance again
 (Bengio and Grandvalet, 2004) and which, as in Nadeau and Bengio (2003), no number of seeds takes away.
 With few groups the bootstrap's own estimate is poor, so a share of the largest possible variance is
-added. benchmarks/coverage.py measures the outcome.
+added. benchmarks/intervals.py measures the outcome.
 """
 
 from collections.abc import Callable, Sequence

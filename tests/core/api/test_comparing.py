@@ -40,7 +40,7 @@ def test_pipelines_meet_the_same_partitions_and_share_stages(pipelines):
     alone = [ln.evaluate(pipelines["all"], data, folds=(70, 15, 15), seed=s, jobs=1) for s in found.seeds]
     assert found.scores("all") == pytest.approx([each.metrics["accuracy"] for each in alone])
     difference = found.difference("one | column", "all")
-    assert difference["interval"][1] < 0 and (difference["p"], difference["wins"]) == (0.0625, 0)
+    assert difference["interval"][1] < 0 and difference["p"] < 0.01 and difference["wins"] == 0
     assert len(json.loads(json.dumps(found.to_dict(), allow_nan=False))["differences"]) == 3 * 4
     assert r"| one \| column | all |" in found.to_markdown() and "<svg" in found._repr_html_()
 

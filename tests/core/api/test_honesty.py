@@ -37,7 +37,9 @@ def test_labels_that_only_the_artist_explains_score_at_chance():
     )
     low, high = grouped.intervals["accuracy"]
     assert low < 0.5 < high and high - low > 0.15 and "80 groups" in grouped.grouping
-    assert loose.metrics["accuracy"] > 0.9 and "no artist or group known" in loose.grouping
+    assert loose.metrics["accuracy"] < 0.65 and "no artist or group known" in loose.grouping
+    apart = ln.evaluate("fast", ln.Dataset.from_arrays(x, labels, groups=range(400)), jobs=1)
+    assert apart.metrics["accuracy"] > 0.9
 
 
 def test_identical_audio_shares_a_group(collection, tmp_path):

@@ -33,7 +33,9 @@ def test_evaluate_json_has_the_metrics_of_the_task(command, tmp_path, multilabel
     assert set(found["metrics"]) == {"macro_f1", "roc_auc", "pr_auc"} | (
         set() if multilabel else {"accuracy"}
     )
-    assert found["metrics"]["roc_auc"] == pytest.approx(sum(f["roc_auc"] for f in found["folds"]) / 5)
+    assert found["metrics"]["roc_auc"] == pytest.approx(
+        sum(f["roc_auc"] * f["test"] for f in found["folds"]) / 120
+    )
     assert found["metrics"]["roc_auc"] > 0.85
 
 

@@ -4,6 +4,7 @@ import json
 import unicodedata
 
 import mediafile
+import numpy as np
 import openpyxl
 import pytest
 from mutagen import id3
@@ -180,7 +181,8 @@ def test_an_empty_cell_is_unlabelled_unless_the_user_says_otherwise(load):
 @pytest.mark.parametrize("target", ["sad..calm", ["sad", "calm"], "sad,calm"])
 def test_a_column_for_each_tag(load, target):
     data = load("path,sad,calm\naudio/a.wav,1,1\naudio/b.wav,0,0\naudio/d.wav,1,\n", target=target)
-    assert (tags_of(data), data.unlabelled) == ({"audio/a.wav": {"sad", "calm"}, "audio/b.wav": set()}, 1)
+    assert (data.tags, data.unlabelled) == (("calm", "sad"), 0)
+    np.testing.assert_equal(data.y, [[1, 1], [0, 0], [np.nan, 1]])
 
 
 def test_a_ragged_tail_of_tags_is_read_in_full(load):

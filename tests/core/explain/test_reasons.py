@@ -80,9 +80,10 @@ def test_sampled_shapley_values_match_the_exact_ones_of_a_product():
             return 0.01 * (x[:, [0]] * x[:, [1]] + x[:, [2]])
 
     model = ln.Pipeline(classifier="linear").fit(table(tags=["a"], multilabel=True))
-    predictor = attrs.evolve(model.stages.predictor, inner=Product())
+    [(tags, _)] = model.fitted.predictor.parts
+    predictor = attrs.evolve(model.fitted.predictor, parts=[(tags, Product())])
     memory = attrs.evolve(model.memory, x=np.zeros_like(model.memory.x))
-    model = attrs.evolve(model, stages=attrs.evolve(model.stages, predictor=predictor), memory=memory)
+    model = attrs.evolve(model, fitted=attrs.evolve(model.fitted, predictor=predictor), memory=memory)
     assert model.attribute(np.array([[2.0, 3, 4, 5, 6, 7]])).values[0, 0] == pytest.approx(
         [0.03, 0.03, 0.04, 0, 0, 0]
     )

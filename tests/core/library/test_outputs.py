@@ -26,8 +26,18 @@ def results(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.XLSX", "a.parquet", "out/a.csv"])
-def test_a_table_of_results_reads_back_as_a_label_file(results, tmp_path, name):
+def test_a_table_of_results_is_a_label_file_once_it_is_checked(results, tmp_path, name):
     ln.write_results(iter(results), name, TAGS)
+    with pytest.raises(ln.LinernotesError, match="a guess is no label"):
+        ln.Dataset.load(name)
+    kind = Path(name).suffix[1:].lower().replace("xlsx", "excel")
+    if kind == "excel":
+        book = openpyxl.load_workbook(name)
+        for row in range(2, 6):
+            book.active.cell(row, 3, "x")
+        book.save(name)
+    else:
+        getattr(getattr(pd, f"read_{kind}")(name).assign(checked="x"), f"to_{kind}")(name, index=False)
     data = ln.Dataset.load(name)
     assert data.paths == tuple(str(tmp_path / name) for name in NAMES)
     assert (data.tags, data.y.tolist()) == (("-calm", "=1+1", "AC/DC"), [[1, 1, 1], [1, 0, 1], [0, 0, 1]])
@@ -41,7 +51,10 @@ def test_no_cell_is_a_formula(results):
         assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))]
     ln.write_results(results, "a.xlsx", TAGS)
     sheet = openpyxl.load_workbook("a.xlsx").active
-    assert [(cell.value, cell.data_type) for cell in sheet[3][1:3]] == [("=1+1;-calm;AC/DC", "s"), (0.9, "n")]
+    assert [(cell.value, cell.data_type) for cell in sheet[3][1:6:4]] == [
+        ("=1+1;-calm;AC/DC", "s"),
+        (0.9, "n"),
+    ]
     assert "f" not in {cell.data_type for row in sheet for cell in row}
 
 
