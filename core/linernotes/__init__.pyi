@@ -8,6 +8,9 @@ from .api.runs import extract as extract
 from .api.runs import train as train
 from .api.transformer import SklearnTransformer as SklearnTransformer
 from .audio.signal import Audio as Audio
+from .audio.spectra import dct_basis as dct_basis
+from .audio.spectra import mel_bank as mel_bank
+from .audio.spectra import mel_edges as mel_edges
 from .auditing.findings import Audit as Audit
 from .base import limits as limits
 from .base.arrays import Array as Array

@@ -135,7 +135,7 @@ class Audio:
 
     def mel(self, bands: int = 64, n_fft: int = 2048, hop: int = 512) -> Array:
         """Power in triangular mel bands from 20 Hz up, frames by bands."""
-        bank = spectra.mel_bank(self.sample_rate, n_fft, bands)
+        bank = spectra.full_mel_bank(self.sample_rate, n_fft, bands)
         return self.memo(("mel", bands, n_fft, hop), lambda: self.power(n_fft, hop) @ bank)
 
     def mel_db(self, bands: int = 64, n_fft: int = 2048, hop: int = 512) -> Array:
@@ -149,7 +149,7 @@ class Audio:
 
     def mel_frequencies(self, bands: int = 64) -> Array:
         """The mel bands' centres in Hz."""
-        return spectra.mel_edges(self.sample_rate, bands)[1:-1]
+        return spectra.mel_edges(self.sample_rate / 2, bands)[1:-1]
 
     def mfcc(self, count: int = 20, bands: int = 64, n_fft: int = 2048, hop: int = 512) -> Array:
         """The orthonormal DCT of `mel_db`, frames by coefficients."""

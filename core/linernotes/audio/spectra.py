@@ -36,20 +36,25 @@ def _window(n_fft: int) -> Array:
     return (n_fft * np.hanning(n_fft + 1)[:-1]).astype(np.float32)
 
 
-def mel_edges(rate: int, bands: int) -> Array:
-    mels = np.linspace(np.log1p(20 / 700), np.log1p(rate / 2 / 700), bands + 2)
-    return 700 * np.expm1(mels)
+def mel_edges(high: float, bands: int, corner: float = 700) -> Array:
+    """Return the edges in Hz of mel bands from 20 Hz to `high`. Below `corner` they are nearly even."""
+    return corner * np.expm1(np.linspace(np.log1p(20 / corner), np.log1p(high / corner), bands + 2))
 
 
-@cache
-def mel_bank(rate: int, n_fft: int, bands: int) -> Array:
-    edges, hertz = mel_edges(rate, bands), np.fft.rfftfreq(n_fft, 1 / rate)
-    triangles = [np.interp(hertz, edges[band : band + 3], (0, 1, 0)) for band in range(bands)]
+def mel_bank(edges: Array, hertz: Array) -> Array:
+    """Return triangular filters between `mel_edges`, as bins at these frequencies by bands."""
+    triangles = [np.interp(hertz, edges[band : band + 3], (0, 1, 0)) for band in range(len(edges) - 2)]
     return np.stack(triangles, axis=1).astype(np.float32)
 
 
 @cache
+def full_mel_bank(rate: int, n_fft: int, bands: int) -> Array:
+    return mel_bank(mel_edges(rate / 2, bands), np.fft.rfftfreq(n_fft, 1 / rate))
+
+
+@cache
 def dct_basis(bands: int, count: int) -> Array:
+    """Return the orthonormal cosine transform from levels to a cepstrum, as bands by coefficients."""
     basis = np.cos(np.pi * np.outer(np.arange(bands) + 0.5, np.arange(count)) / bands)
     return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
 

@@ -94,7 +94,8 @@ def stage_options(
 def pipeline_options(
     stages: dict[str, Any], preset: Preset = "default", precision: Precision = None
 ) -> Pipeline:
-    return Pipeline(preset, **stages | ({} if precision is None else {"precision": precision}))
+    given: dict[str, Any] = {} if precision is None else {"precision": precision}
+    return Pipeline(preset, **stages | given)
 
 
 def source_options(

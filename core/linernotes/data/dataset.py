@@ -81,7 +81,8 @@ class Dataset:
 
         Args:
             source: The folder or the file.
-            target: The labels: a column, columns as "first..last", or an embedded tag.
+            target: The labels: a column, columns as "first..last", or an embedded tag. For a numeric task,
+                "*" is every column of numbers.
             task: "multiclass", "multilabel" or "numeric". By default it follows from the labels.
             features: A table's feature columns, as names, globs or ranges.
             labels: A label file to join by path or id.

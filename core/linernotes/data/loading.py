@@ -22,7 +22,7 @@ from linernotes.data.labels import check_separator, folded, not_known
 from linernotes.data.locating import Located, locate, measures_sound
 from linernotes.data.reviewed import answer_columns, model_columns, reviewed
 from linernotes.data.sources import Request, folder_table, row_names
-from linernotes.data.targets import read_labels, target_columns
+from linernotes.data.targets import columns_of_numbers, read_labels, target_columns
 from linernotes.tasks.kinds import MULTI_LABEL, NUMERIC
 
 PARTS = {"train": "train", "training": "train", "test": "test", "testing": "test"} | dict.fromkeys(
@@ -43,6 +43,8 @@ def load(request: Request) -> dict[str, Any]:
     results = model_columns(sheet)
     target = request.target or (results and answer_columns(sheet))
     targets = ["label"] if source.is_dir() else target_columns(sheet, target, naming)
+    if request.task == NUMERIC and request.targets == ["*"]:
+        targets = columns_of_numbers(sheet, targets, request.group)
     separator = request.separator_of(sheet)
     # Folders may be called 1.5 and 2.5, but are no numbers unless the user says so.
     kind = request.task or (MULTI_LABEL if source.is_dir() else None)

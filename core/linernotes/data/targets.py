@@ -151,6 +151,14 @@ def target_columns(
     return candidates
 
 
+def columns_of_numbers(frame: pd.DataFrame, columns: Sequence[str], group: str | None) -> list[str]:
+    """Those of the columns that mostly hold numbers, but for the group."""
+    found = numbers(frame, [c for c in columns if plain(c) != plain(group or "")], required=False)
+    if not (used := [name for name, values in found.items() if np.isfinite(values).any()]):
+        raise LinernotesError("The table has no column of numbers to use as a target.")
+    return used
+
+
 def columns_holding(frame: pd.DataFrame, tags: Sequence[str], separator: str | None) -> list[str]:
     """The labels that a model of these tags would fill in; none, if the table only lists files."""
     known = set(map(folded, tags))

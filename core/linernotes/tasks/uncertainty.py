@@ -102,19 +102,21 @@ class Estimate:
         tags, prior = len(self.groups), PRIOR_GROUPS / (PRIOR_GROUPS + self.groups) / self.groups
         least = scale.variance * (1 / self.tracks).sum() / tags**2 * (scale.back is _SHARE.back)
         added = (1 + self.share) * scale.variance * prior.sum() / tags**2
-        half = self._quantile() * np.sqrt(
-            max(self._variance(scale.to(self.draws)), (1 + self.share) * least) + added
-        )
-        # A share of a few units moves in steps, and one with no error yet may have some.
-        step = 0.5 * (1 / self.groups).mean() / np.sqrt(tags) * (scale.back is _SHARE.back)
-        return [float(scale.back(scale.to(self.value + side * step) + side * half)) for side in (-1, 1)]
+        variance = max(self._variance(scale.to(self.draws)), (1 + self.share) * least) + added
+        half, low, high = 1.96 * np.sqrt(variance), self.value, self.value
+        if scale.back is _SHARE.back:
+            # A share with no error yet may have had half of one.
+            step = 0.5 * (1 / self.groups).mean() / np.sqrt(tags)
+            low, high = min(low, 1 - step), max(high, step)
+        return [float(scale.back(scale.to(low) - half)), float(scale.back(scale.to(high) + half))]
 
     def less(self, other: "Estimate") -> dict[str, Any]:
         """Subtract an estimate on the same rows, giving the `mean`, its 95% `interval`, and `p`."""
-        from scipy.special import stdtr
+        from scipy.special import stdtr, stdtrit
 
+        freedom = self._freedom()
         mean, error = self.value - other.value, np.sqrt(self._variance(self.draws - other.draws))
-        half, p = float(self._quantile() * error), 2 * stdtr(self._freedom(), -abs(mean) / max(error, 1e-12))
+        half, p = float(stdtrit(freedom, 0.975) * error), 2 * stdtr(freedom, -abs(mean) / max(error, 1e-12))
         return {"mean": mean, "interval": [mean - half, mean + half], "p": float(p)}
 
     def _variance(self, draws: Array) -> float:
@@ -127,11 +129,6 @@ class Estimate:
         return float(
             (1 / self.groups).sum() ** 2 / (1 / self.groups**2 / np.maximum(self.groups - 1, 1)).sum()
         )
-
-    def _quantile(self) -> float:
-        from scipy.special import stdtrit
-
-        return float(stdtrit(self._freedom(), 0.975))
 
 
 def estimates(passes: Sequence[HeldOut]) -> dict[str, Estimate]:

@@ -31,19 +31,16 @@ def boxes(axis: ln.Array, edges: Sequence[float]) -> ln.Array:
     return (inside / inside.sum(axis=0)).astype(np.float32)
 
 
-_MEL_EDGES = 300 * np.expm1(np.linspace(np.log1p(20 / 300), np.log1p(BAND_EDGES[-1] / 300), 50))
+_MEL_EDGES = ln.mel_edges(BAND_EDGES[-1], 48, corner=300)
 MEL_HERTZ = _MEL_EDGES[1:-1]
-BINS_TO_MELS = np.stack(
-    [np.interp(HERTZ, _MEL_EDGES[k : k + 3], (0, 1, 0)) for k in range(len(MEL_HERTZ))], axis=1
-).astype(np.float32)
+BINS_TO_MELS = ln.mel_bank(_MEL_EDGES, HERTZ)
 MEL_BLOCKS = [
     (slice(*np.searchsorted(HERTZ, _MEL_EDGES[[k, k + 17]])), slice(k, k + 16)) for k in range(0, 48, 16)
 ]
 MEL_NOISE = BIN_NOISE * BINS_TO_MELS.sum(axis=0)
 BINS_TO_BANDS = boxes(HERTZ, BAND_EDGES)
 MELS_TO_BANDS = boxes(MEL_HERTZ, BAND_EDGES)
-_COSINES = np.cos(np.pi * np.outer(np.arange(48) + 0.5, np.arange(48)) / 48)
-MELS_TO_CEPSTRUM = (_COSINES / np.linalg.norm(_COSINES, axis=0)).astype(np.float32)
+MELS_TO_CEPSTRUM = ln.dct_basis(48, 48)
 
 
 def passages(audio: ln.Audio) -> list[ln.Array]:

@@ -28,7 +28,7 @@ def test_numbers_go_through_every_command(command, source, tmp_path):
     reading, model = (source, "--target", "energy,valence", "-j", 1), tmp_path / "m.liner"
     found = json.loads(command("evaluate", *reading, "--json").out)
     assert (found["task"], set(found["metrics"])) == ("numeric", {"r2", "pearson", "mae"})
-    assert found["intervals"]["r2"][0] < 0.9 < found["intervals"]["r2"][1]
+    assert 0.8 < found["intervals"]["r2"][0] < found["metrics"]["r2"] < found["intervals"]["r2"][1] < 0.95
     assert "R²" in command("train", *reading, "-o", model).out
     ratings(1000, 1).to_csv(new := tmp_path / "new.csv", index=False)
     results = list(map(json.loads, command("tag", model, new, "--json").out.splitlines()))
@@ -36,7 +36,7 @@ def test_numbers_go_through_every_command(command, source, tmp_path):
     for name in ("energy", "valence"):
         low, high = np.array([each["intervals"][name] for each in results]).T
         assert 0.86 < ratings(1000, 1)[name].between(low, high).mean() < 0.94
-    [first] = ln.load(model).tag(ratings(1, 2), explain=True)
+    first = ln.load(model).tag(source, explain=True)[0]
     parts = first.attribution["energy"]
     total = parts["base"] + parts["rest"] + sum(each.contribution for each in first.reasons["energy"])
     assert total == pytest.approx(first.values["energy"], abs=0.01)

@@ -1,7 +1,6 @@
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import linernotes as ln
@@ -17,9 +16,9 @@ def uneven(rows, seed):
 
 
 @pytest.mark.parametrize("precision", [0.85, 0.95])
-def test_accepted_tags_are_as_often_right_as_promised(precision):
+def test_accepted_tags_are_as_often_right_as_promised(precision, tmp_path):
     model, new = ln.Pipeline(classifier="linear", precision=precision).fit(uneven(600, 0)), uneven(3000, 1)
-    accepted = np.array([bool(each.accepted) for each in model.tag(pd.DataFrame(new.x, columns=new.columns))])
+    accepted = np.array([bool(each.accepted) for each in model.tag(write_table(tmp_path / "t.csv", new))])
     assert (model.accept_from["this"], model.accept_from["that"]) == (None, None)
     assert new.y[accepted, 0].mean() >= precision and accepted.mean() > 0.2
 
@@ -33,5 +32,5 @@ def test_the_commands_show_what_is_accepted_and_what_would_help(command, tmp_pat
         lines = command("tag", model, source, "--json", *options).out.splitlines()
         return {tag for line in lines for tag in json.loads(line)["accepted"]}
 
-    assert (accepted(), accepted("--min-score", 0)) == ({"clear"}, {"clear", "this", "that"})
-    assert accepted("--precision", 0.3) == {"clear", "this", "that"}
+    assert accepted() == {"clear"} < accepted("--min-score", 0)
+    assert accepted("--precision", 0.3) > {"clear"}

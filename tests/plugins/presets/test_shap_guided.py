@@ -69,8 +69,8 @@ def test_one_command_runs_the_conditions(command, tmp_path):
     ],
 )
 def test_other_test_labels_change_nothing_fitted(preset, settings, multilabel, monkeypatch):
-    fitted, fit_stages = [], runs.fit_stages
-    monkeypatch.setattr(runs, "fit_stages", lambda *given: fitted.append(fit_stages(*given)) or fitted[-1])
+    fitted, fit = [], runs.fit_pipeline
+    monkeypatch.setattr(runs, "fit_pipeline", lambda *a, **k: fitted.append(fit(*a, **k)) or fitted[-1])
     data = attrs.evolve(table(multilabel=multilabel), split=("train",) * 72 + ("validation", "test") * 24)
     for part in ("", "test", "validation"):
         y = np.where((np.array(data.split) == part)[:, None], np.roll(data.y, 1, axis=1), data.y)
