@@ -7,16 +7,9 @@ import linernotes as ln
 from linernotes_plugins.extractors.concepts.patches import BANDS
 
 # So many filters at a time keep the intermediate arrays in the processor's second cache.
-GROUP = 16
+GROUP = 24
 # So many frames of the temporal filters make one product. It divides a patch's 187.
 BLOCK = 11
-
-
-def _padded(patch: ln.Array, frames: int) -> ln.Array:
-    """With zeros before and after, as TensorFlow's "same" adds them for a kernel of so many frames."""
-    padded = np.zeros((len(patch) + frames - 1, patch.shape[1]), np.float32)
-    padded[(frames - 1) // 2 :][: len(patch)] = patch
-    return padded
 
 
 class TimbralFilters:
@@ -48,7 +41,8 @@ class TimbralFilters:
     def __call__(self, patch: ln.Array) -> ln.Array:
         """Frames by filters."""
         length, bins = len(patch), BANDS // 2
-        spectrum = self.forward @ _padded(patch, self.frames).T
+        spectrum = np.zeros((BANDS, length + self.frames - 1), np.float32)
+        spectrum[:, self.frames // 2 :][:, :length] = self.forward @ patch.T
         delayed = sliding_window_view(spectrum, length, axis=1).reshape(bins, 2 * self.frames, length)
         peaks = []
         for group in self.groups:
@@ -72,6 +66,10 @@ class TemporalFilters:
 
     def __call__(self, patch: ln.Array) -> ln.Array:
         """Frames by filters."""
-        windows = sliding_window_view(_padded(patch, self.frames), len(self.copies), axis=0)[::BLOCK]
-        peaks = [(window @ self.copies).max(axis=0) for window in windows]
+        peaks = []
+        for block in range(0, len(patch), BLOCK):
+            # Beyond the patch lie zeros, so the parts of the kernel that reach there are left out.
+            first = block - (self.frames - 1) // 2
+            start, end = max(first, 0), min(first + len(self.copies), len(patch))
+            peaks.append((patch[start:end].T @ self.copies[start - first : end - first]).max(axis=0))
         return np.concatenate(peaks).reshape(len(patch), self.count)

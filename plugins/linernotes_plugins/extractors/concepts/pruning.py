@@ -13,8 +13,8 @@ from linernotes_plugins.extractors.concepts.schema import DEPTH, FRONT, Arrays
 
 # TensorFlow's default for batch normalisation.
 EPSILON = 0.001
-# A filter with less influence than this is dead. Dropping those moves no logit by more than about 1e-4.
-DEAD = 1e-4
+# A filter with less influence than this is dead. Dropping those moves no logit by more than about 3e-4.
+DEAD = 5e-4
 # Smaller weights become zero: they lead to subnormal numbers, which are slow on many processors.
 TINY = 1e-15
 

@@ -143,7 +143,7 @@ FAMILIES = {
 
 VOCALS = ln.Feature(
     "vocals",
-    "Vocal or instrumental: the mean logit of the tags for singing, less that of the tags for none",
+    "Vocal or instrumental: the mean logit of the tags for singing, less that of 'instrumental'",
     family="voices",
     idea=SINGING.name,
     high=SINGING.high,
@@ -185,8 +185,5 @@ def hidden_features() -> tuple[ln.Feature, ...]:
 
 def vocals(logits: ln.Array) -> ln.Array:
     """The feature `VOCALS` from logits whose last axis is `OUTPUTS`."""
-    sung, unsung = (
-        logits[..., np.array([tag in tags for _, tag in OUTPUTS])].mean(axis=-1)
-        for tags in (SINGING.tags, SINGING.opposites)
-    )
-    return sung - unsung
+    sung = logits[..., np.array([tag in SINGING.tags for _, tag in OUTPUTS])].mean(axis=-1)
+    return sung - logits[..., OUTPUTS.index(("msd", "instrumental"))]
