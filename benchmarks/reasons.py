@@ -1,5 +1,6 @@
-"""Whether reasons are faithful, what they cost, and how long the report takes."""
+"""Whether reasons are faithful, how they are worded, what they cost, and how long the report takes."""
 
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -9,58 +10,62 @@ import numpy as np
 import linernotes as ln
 from common import LINERNOTES, emotify, parser, print_table, run
 
+WORDS = {"dB, Hz or movement": r"\bdB\b|Hz\b|movement", "Tempo": r"\btempo\b"}
 
-def drops(model, x):
+
+def drops(model, x, results):
     """How far the best tag's probability falls when features take the training tracks' median values.
 
-    The controls replace as many features, at random, and as many whole ideas, at random.
+    The features are those of the first three reasons that are given for it. The controls replace as many
+    features, at random, and three whole ideas, at random.
     """
     random, ideas = np.random.default_rng(0), model.ideas
-    scaled = model.fitted.columns.compute(x)[1]
-    for row in scaled:
-        proba = model.fitted.predict_scaled(row[None])[0]
-        tag = proba.argmax()
-        top = np.argsort(-ideas.totals(model.attribute(row[None]).values[0, tag]))[:3]
+    for row, result in zip(model.fitted.columns.compute(x)[1], results, strict=True):
+        proba, best = model.predict(row[None])[0], next(iter(result.reasons))
+        tag = model.tags.index(best)
+        top = [ideas.names.index(each.idea) for each in result.reasons[best] if each.contribution > 0][:3]
         masks = [np.isin(ideas.index, top)]
         masks += [random.permutation(masks[0]) for _ in range(20)]
         masks += [np.isin(ideas.index, random.choice(len(ideas.names), 3, replace=False)) for _ in range(20)]
-        fall = proba[tag] - model.fitted.predict_scaled(np.where(masks, model.memory.typical, row))[:, tag]
+        fall = proba[tag] - model.predict(np.where(masks, model.memory.typical, row))[:, tag]
         yield proba[tag], fall[0], fall[1:21].mean(), fall[21:].mean()
 
 
-def measure(name, data, folder):
+def shares(results):
+    """The share of all the reasons whose text has each of `WORDS`."""
+    texts = [each.text for result in results for given in result.reasons.values() for each in given]
+    return [float(np.mean([bool(re.search(words, text)) for text in texts])) for words in WORDS.values()]
+
+
+def measure(name, data, pipeline, folder):
     test = np.array(data.folds) == data.folds[0]
-    model, held = ln.train("default", data.take(np.flatnonzero(~test))), data.take(np.flatnonzero(test)[:200])
-    x = held.x if held.x is not None else ln.extract(held).drop(columns="path").to_numpy()
+    model, held = ln.train(pipeline, data.take(np.flatnonzero(~test))), data.take(np.flatnonzero(test)[:200])
+    x = held.x if held.x is not None else ln.FeatureSet.extract(held, model.pipeline.extractors).x
     seconds = []
     for explain in (False, True):
         start = time.perf_counter()
-        model.tag(held, explain=explain)
+        results = model.tag(held, explain=explain)
         seconds.append(time.perf_counter() - start)
     model.save(folder / "model.liner")
     report = run(LINERNOTES, "report", folder / "model.liner", "-o", folder / "report.html").seconds
     cost = f"{1000 * (seconds[1] - seconds[0]) / len(held):.1f}"
-    return name, *np.mean(list(drops(model, x)), axis=0).tolist(), cost, f"{report:.1f}"
+    faithful = np.mean(list(drops(model, x, results)), axis=0).tolist()
+    return name, *faithful, *shares(results), cost, f"{report:.1f}"
 
 
-def main(data):
+def main(data, pipeline):
     sources = {
         "Emotify genres": emotify(data, "genre"),
         "Emotify moods": emotify(data, "moods"),
         "Jamendo moods": ln.Dataset.load(data / "tables" / "jamendo_moods.csv"),
     }
-    header = [
-        "Data",
-        "Score",
-        "Top 3 reasons",
-        "Random features",
-        "Random ideas",
-        "Explaining, ms",
-        "Report, s",
-    ]
+    falls = ["Top 3 reasons", "Random features", "Random ideas"]
+    header = ["Data", "Score", *falls, *WORDS, "Explaining, ms", "Report, s"]
     with tempfile.TemporaryDirectory() as name:
-        print_table(header, (measure(title, each, Path(name)) for title, each in sources.items()))
+        print_table(header, (measure(title, each, pipeline, Path(name)) for title, each in sources.items()))
 
 
 if __name__ == "__main__":
-    main(parser(__doc__).parse_args().data)
+    arguments = parser(__doc__)
+    arguments.add_argument("--pipeline", default="default", help="a preset or a pipeline's file")
+    main(**vars(arguments.parse_args()))

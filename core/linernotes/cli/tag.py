@@ -1,7 +1,8 @@
 """`linernotes tag`."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
@@ -163,24 +164,7 @@ def say_result(result: Tagged) -> None:
     if result.analysed:
         say(f"  Heard: {result.analysed}.")
     for tag, reasons in (result.reasons or {}).items():
-        account = (result.attribution or {})[tag]
-        given = "" if result.values or tag in result.tags else f", the closest at {result.scores[tag]:.0%}"
-        for heading, sign in (
-            ("Raising" if result.values else "For", 1),
-            ("Lowering" if result.values else "Against", -1),
-        ):
-            if lines := [
-                f"    {r.contribution:+.2f}  {r.text}" for r in reasons if r.contribution * sign > 0
-            ]:
-                say(f"  {heading} {tag}{given} ({account['scale']}):", *lines)
-        # The rest takes up the rounding, so that the printed numbers add up.
-        rest = (
-            round(account["score"], 2)
-            - round(account["base"], 2)
-            - sum(round(r.contribution, 2) for r in reasons)
-        )
-        say("  With those:", f"    {account['base']:+.2f}  the base, for a typical training track")
-        say(f"    {rest:+.2f}  the rest of the features", f"  = {account['score']:+.2f}  in all")
+        _say_reasons(result, tag, reasons)
     if result.nearest:
         say(
             "  Nearest training tracks:",
@@ -211,6 +195,43 @@ def _answer(result: Tagged) -> str:
 def _labels(entry: Mapping[str, Any]) -> str:
     return ", ".join(
         [*sorted(entry.get("tags", ())), *(f"{k} {v:.4g}" for k, v in entry.get("values", {}).items())]
+    )
+
+
+def _say_reasons(result: Tagged, tag: str, reasons: Sequence["ln.Reason"]) -> None:
+    account = (result.attribution or {})[tag]
+    given = "" if result.values or tag in result.tags else f", the closest at {result.scores[tag]:.0%}"
+    # A value's unit may be small, and its strongest reason should still show two digits.
+    largest = max((abs(each.contribution) for each in reasons), default=1) if result.values else 1
+    digits = max(2, 1 - math.floor(math.log10(largest)))
+    shown = f"+z.{digits}f"
+    for heading, sign in zip(("Raising", "Lowering") if result.values else ("For", "Against"), (1, -1)):
+        if lines := [
+            f"    {r.contribution:{shown}}  {_worded(r)}" for r in reasons if r.contribution * sign > 0
+        ]:
+            say(f"  {heading} {tag}{given} ({account['scale']}):", *lines)
+    # The rest takes up the rounding, so that the printed numbers add up.
+    parts = [account["base"], *(each.contribution for each in reasons)]
+    rest = round(account["score"], digits) - sum(round(part, digits) for part in parts)
+    say(
+        "  With those:" if reasons else f"  No one reason stands out for {tag}{given} ({account['scale']}):",
+        f"    {account['base']:{shown}}  the base, for a typical training track",
+        f"    {rest:{shown}}  the rest of the features",
+        f"  = {account['score']:{shown}}  in all",
+    )
+
+
+def _worded(reason: "ln.Reason") -> str:
+    """The number belongs to the whole idea, so that is named where the words leave it out."""
+    text = (
+        reason.text
+        if reason.idea in reason.text or reason.idea == reason.feature
+        else f"{reason.idea}: {reason.text}"
+    )
+    if not reason.where:
+        return text
+    return (
+        f"{text}, clearest at {_clock(reason.where['start']).strip()}-{_clock(reason.where['end']).strip()}"
     )
 
 

@@ -39,6 +39,17 @@ class Explainer:
         """The features in the groups that each make one reason."""
         return Ideas.of(self.features, self.memory.x)
 
+    @cached_property
+    def feature_units(self) -> tuple[Array, Array]:
+        """Each feature's centre and spread: its own value is `scaled * spread + centre`."""
+        scalers = self.fitted.columns.scalers
+        return np.concatenate([s.centre for s in scalers]), np.concatenate([s.spread for s in scalers])
+
+    def own_units(self, scaled: Array, columns: int | slice = slice(None)) -> Array:
+        """Return scaled values of these features in their own units."""
+        centre, spread = self.feature_units
+        return scaled.astype(np.float32) * spread[columns] + centre[columns]
+
     def attribute(self, scaled: Array) -> Attribution:
         """Return each feature's part in each score, for rows of scaled features such as `memory.x`."""
         fitted, kept = self.fitted, np.flatnonzero(self.weights)

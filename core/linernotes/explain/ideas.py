@@ -12,6 +12,10 @@ from linernotes.roles.rows import Feature
 RELATED = 0.8
 # Merging takes time by the square of the columns. Beyond this many, each further one stands alone.
 MAX_MERGED = 3000
+# A latent dimension counts towards a named feature's idea from this correlation on.
+FOLLOWS = 0.5
+# The idea of the latent dimensions that follow no named feature. It makes no reason.
+UNNAMED = "sound with no name"
 
 
 @attrs.frozen(eq=False)
@@ -23,18 +27,24 @@ class Ideas:
 
     @classmethod
     def of(cls, features: Sequence[Feature], x: Array) -> "Ideas":
-        """By declared idea, by family for latent dimensions, and otherwise by correlation in `x`."""
+        """By declared idea, and otherwise by correlation in `x`; for latent dimensions see `Feature`."""
         names = [f.idea or (f.family if f.opaque else "") or f.name for f in features]
-        loose = np.flatnonzero([not (f.idea or f.opaque or f.formula) for f in features])[:MAX_MERGED]
-        sample = x[:: max(1, len(x) // 500), loose].astype(np.float32)
+        sample = x[:: max(1, len(x) // 500)].astype(np.float32)
         sample -= sample.mean(axis=0)
         sample /= np.maximum(np.linalg.norm(sample, axis=0), 1e-12)
-        related = np.abs(sample.T @ sample) >= RELATED
+        loose = np.flatnonzero([not (f.idea or f.opaque or f.formula) for f in features])[:MAX_MERGED]
+        related = np.abs(sample[:, loose].T @ sample[:, loose]) >= RELATED
         free = np.ones(len(loose), bool)
         for leader in np.argsort(-related.sum(axis=0), kind="stable"):
             if free[leader]:
                 for member in np.flatnonzero(related[leader] & free):
                     names[loose[member]], free[member] = features[loose[leader]].name, False
+        opaque = np.array([f.opaque for f in features])
+        extractors = np.array([f.name.partition(".")[0] for f in features])
+        for extractor in set(extractors[opaque]).intersection(extractors[~opaque]):
+            latent, named = (np.flatnonzero((extractors == extractor) & kind) for kind in (opaque, ~opaque))
+            for member, likeness in zip(latent, np.abs(sample[:, latent].T @ sample[:, named])):
+                names[member] = names[named[likeness.argmax()]] if likeness.max() >= FOLLOWS else UNNAMED
         return cls.named(names)
 
     @classmethod
@@ -47,9 +57,3 @@ class Ideas:
         order = np.argsort(self.index, kind="stable")
         starts = np.flatnonzero(np.diff(self.index[order], prepend=-1))
         return np.add.reduceat(values[..., order], starts, axis=-1)
-
-    def leads(self, idea: int, values: Array) -> list[int]:
-        """The features that push in their idea's direction, the hardest first."""
-        members = np.flatnonzero(self.index == idea)
-        push = values[members] * np.sign(values[members].sum())
-        return members[np.argsort(-push, kind="stable")[: max(1, (push > 0).sum())]].tolist()

@@ -6,10 +6,12 @@ import attrs
 import numpy as np
 
 from linernotes.base.arrays import Array
+from linernotes.explain.choice import chosen
 from linernotes.explain.explainer import Explainer
 from linernotes.explain.ideas import Ideas
-from linernotes.explain.reasons import REASONS, attributions
-from linernotes.explain.wording import Reason, lead, reason
+from linernotes.explain.reasons import attributions
+from linernotes.explain.track import Track
+from linernotes.explain.wording import Reason, reason
 
 TRACKS = 120
 MAX_TAGS = 100
@@ -43,11 +45,10 @@ def profile(model: Explainer) -> Profile:
     traits = {}
     for tag in tags:
         values, median = own[tag] / y[sample, tag].sum(), np.median(x[y[:, tag]], axis=0)
-        effects = model.ideas.totals(values)
+        typical = Track(model.own_units(median), median)
         traits[model.tags[tag]] = [
-            reason(model, lead(model, idea, values, median), tag, median, None, float(effects[idea]))
-            for idea in np.argsort(-effects)[:REASONS].tolist()
-            if effects[idea] > 0
+            reason(model, each.speaker, tag, typical, each.effect)
+            for each in chosen(model, tag, values, typical, against=False)
         ]
     return Profile(traits, _shares(families, by_family), _shares(model.ideas, by_idea), scale)
 

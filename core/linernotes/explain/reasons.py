@@ -7,11 +7,12 @@ import attrs
 import numpy as np
 
 from linernotes.base.arrays import Array, pooled
+from linernotes.explain.choice import chosen
 from linernotes.explain.explainer import Explainer
-from linernotes.explain.wording import lead, reason
+from linernotes.explain.track import Track, Windows
+from linernotes.explain.wording import reason
 from linernotes.roles.predictor import Attribution
 
-REASONS = 5
 NEAREST = 3
 # An attribution has a number for each row, tag and feature. This bounds how many are held at once.
 CELLS = 2**22
@@ -36,34 +37,32 @@ def explained(
     scaled: Array,
     tracks: Array,
     distances: Array,
+    windows: Sequence[Windows | None],
 ) -> list[dict[str, Any]]:
     """Each track's `reasons` and `attribution` for its wanted tags, and its `nearest` training tracks."""
     known = np.isfinite(values)
     with np.errstate(invalid="ignore"):
         means = pooled(np.where(known, values, 0), tracks) / pooled(known.astype(float), tracks)
-    parts = zip(wanted, attributions(model, scaled, tracks), means, pooled(scaled, tracks), distances)
+    heard = map(Track, means, pooled(scaled, tracks), windows)
+    parts = zip(wanted, attributions(model, scaled, tracks), heard, distances)
     return [_explained(model, *part) for part in parts]
 
 
 def _explained(
-    model: Explainer, names: Sequence[str], found: Attribution, values: Array, scaled: Array, distances: Array
+    model: Explainer, names: Sequence[str], found: Attribution, track: Track, distances: Array
 ) -> dict[str, Any]:
     reasons, accounts = {}, {}
     for name in names:
         tag = model.tags.index(name)
-        effects = model.ideas.totals(found.values[tag])
-        chosen = _main(effects)
-        leads = [lead(model, idea, found.values[tag], scaled) for idea in chosen]
-        reasons[name] = [
-            reason(model, column, tag, scaled, float(values[column]), float(effects[idea]))
-            for idea, column in zip(chosen, leads)
-        ]
+        total = float(found.values[tag].sum(dtype=np.float64))
+        given = chosen(model, tag, found.values[tag], track)
+        reasons[name] = [reason(model, each.speaker, tag, track, each.effect) for each in given]
         accounts[name] = {
             "scale": found.scale,
             "method": found.method,
             "base": float(found.base[tag]),
-            "rest": float(effects.sum() - effects[chosen].sum()),
-            "score": float(found.base[tag] + effects.sum()),
+            "rest": total - sum(each.effect for each in given),
+            "score": float(found.base[tag]) + total,
         }
     memory = model.memory
     nearest = [
@@ -81,11 +80,3 @@ def _labels(model: Explainer, y: Array) -> dict[str, Any]:
     if model.task.numeric:
         return {"values": {name: float(value) for name, value in zip(model.tags, y) if not np.isnan(value)}}
     return {"tags": [model.tags[j] for j in np.flatnonzero(y == 1)]}
-
-
-def _main(effects: Array) -> list[int]:
-    """The largest effects, largest first, with the strongest of each sign always among them."""
-    order = [int(idea) for idea in np.argsort(-np.abs(effects), kind="stable") if abs(effects[idea]) > 1e-9]
-    sides = {int(effects.argmax()), int(effects.argmin())}.intersection(order)
-    others = [idea for idea in order if idea not in sides][: REASONS - len(sides)]
-    return [idea for idea in order if idea in sides or idea in others]

@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import attrs
 import numpy as np
@@ -12,6 +13,8 @@ from linernotes.audio.signal import Audio
 from linernotes.base.arrays import Item
 from linernotes.base.errors import AudioError, describe
 from linernotes.roles.extractor import BaseExtractor
+
+T = TypeVar("T")
 
 
 @attrs.frozen(eq=False)
@@ -54,13 +57,17 @@ def analyse(audio: Audio, extractors: Sequence[BaseExtractor], segment: float | 
 
 @attrs.frozen
 class Analyse:
-    """The task for one file, or for each `window` of it. The executors read `timeout` and `sources`."""
+    """The task for one file, or for each `window` of it. The executors read `timeout` and `sources`.
+
+    Of more windows than `most_windows`, evenly spaced ones are analysed.
+    """
 
     extractors: tuple[BaseExtractor, ...]
     segment: float | None
     window: float | None
     timeout: float
     sources: Mapping[str, str]
+    most_windows: int | None = None
 
     def __call__(self, path: str) -> Analysis:
         try:
@@ -77,15 +84,33 @@ class Analyse:
     def _by_window(self, path: str, seconds: float) -> Analysis:
         from linernotes.audio.decode import blocks
 
-        windows: list[tuple[float, float, Analysis]] = []
-        start = 0.0
-        for samples, rate, silent in blocks(path, seconds):
-            audio = Audio(samples, rate, Path(path), start=start)
-            if audio.duration >= 1 or not windows:
-                found = Analysis(path, error="silent") if silent else self._analysed(audio)
-                windows.append((start, start + audio.duration, found))
-            start += audio.duration
+        def pieces() -> Iterator[tuple[float, Audio, bool]]:
+            start = 0.0
+            for samples, rate, silent in blocks(path, seconds):
+                audio = Audio(samples, rate, Path(path), start=start)
+                if audio.duration >= 1 or not start:
+                    yield start, audio, silent
+                start += audio.duration
+
+        windows = [
+            (at, at + audio.duration, Analysis(path, error="silent") if silent else self._analysed(audio))
+            for at, audio, silent in (
+                _thinned(pieces(), self.most_windows) if self.most_windows else pieces()
+            )
+        ]
         return Analysis(path, windows=windows)
+
+
+def _thinned(items: Iterable[T], most: int) -> list[T]:
+    """At most so many items, evenly spaced, without holding the others or knowing their number."""
+    kept: list[T] = []
+    stride = 1
+    for count, item in enumerate(items):
+        if count % stride == 0:
+            kept.append(item)
+            if len(kept) > most:
+                kept, stride = kept[::2], stride * 2
+    return kept
 
 
 def pack(found: Analysis, items: list[Item]) -> bytes:

@@ -44,6 +44,7 @@ def analyse_files(
     segment: float | None,
     runtime: Runtime,
     window: float | None = None,
+    most_windows: int | None = None,
 ) -> Generator[tuple[str, Analysis], None, None]:
     """Each (name, path)'s name and analysis, in order, in memory that does not grow with their number.
 
@@ -77,7 +78,7 @@ def analyse_files(
             )
             if not job.result:
                 absent = tuple(each for each, part in zip(extractors, job.parts) if part is None)
-                task = Analyse(absent, segment, window, runtime.timeout, sources)
+                task = Analyse(absent, segment, window, runtime.timeout, sources, most_windows)
                 running[executor.submit(task, os.path.abspath(path))] = job
             yield from ready(3 * width)
         yield from ready(0)

@@ -105,8 +105,10 @@ def _read(folder: Path, manifest: Mapping[str, Any], pipeline: Settings, kind: t
         load_arrays(folder, "decisions"),
         task_named(manifest["task"]),
     )
+    # A feature keeps its meaning, so an older model is explained in its extractors' present words.
+    offered = {feature.name: feature for feature in layout.features()}
     columns = Columns(
-        features=tuple(map(read_feature, manifest["features"])),
+        features=tuple(offered.get(f.name, f) for f in map(read_feature, manifest["features"])),
         inputs=manifest["inputs"],
         encoders=tuple(
             each.load(subfolder(folder, f"encoders/{k}")) for k, each in enumerate(layout.learned)
@@ -118,7 +120,6 @@ def _read(folder: Path, manifest: Mapping[str, Any], pipeline: Settings, kind: t
         ),
         weights=decisions["weights"],
     )
-    offered = {feature.name for feature in layout.features()}
     if pipeline.extractors and (
         gone := [f.name for f in columns.features[: columns.inputs] if f.name not in offered]
     ):

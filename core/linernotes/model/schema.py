@@ -22,8 +22,11 @@ def feature_entry(feature: Feature) -> dict[str, Any]:
         "formula": feature.formula,
         "parents": feature.parents,
         "opaque": feature.opaque,
+        "neutral": feature.neutral,
+        "salience": feature.salience,
+        "verdict": feature.verdict,
     }
-    return {key: value for key, value in entry.items() if value or key == "name"}
+    return {key: value for key, value in entry.items() if value or key in ("name", "salience")}
 
 
 def read_feature(entry: dict[str, Any]) -> Feature:
@@ -33,6 +36,9 @@ def read_feature(entry: dict[str, Any]) -> Feature:
         str(entry["name"]),
         parents=tuple(entry.get("parents", ())),
         opaque=bool(entry.get("opaque")),
+        neutral=(float(ends[0]), float(ends[1])) if (ends := entry.get("neutral")) else None,
+        salience=float(entry.get("salience", 1)),
+        verdict=bool(entry.get("verdict")),
         **fields,
     )
 

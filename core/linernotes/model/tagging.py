@@ -12,11 +12,13 @@ import numpy as np
 from linernotes.base.arrays import Array, Item, pooled
 from linernotes.base.errors import LinernotesError
 from linernotes.explain.reasons import explained
+from linernotes.explain.track import Windows
 from linernotes.extraction.analysis import Analysis
 from linernotes.extraction.feature_set import FeatureSet
 from linernotes.extraction.inputs import Files, Inputs, Reading, sources
 from linernotes.extraction.layout import Layout
 from linernotes.extraction.loop import analyse_files
+from linernotes.model.locating import windows
 from linernotes.model.tagged import Tagged
 from linernotes.model.trained import Trained
 from linernotes.workers.runtime import Runtime
@@ -74,7 +76,9 @@ class Tagger:
                 None if self.timeline else inputs.select(self.layout.extractors, self.model.pipeline.segment)
             )
             yield from (
-                self._of_features(own) if own else self._of_files(Files(inputs.paths, inputs.names), runtime)
+                self._of_features(own, runtime)
+                if own
+                else self._of_files(Files(inputs.paths, inputs.names), runtime)
             )
             return
         reading = attrs.evolve(reading, tags=self.model.tags)
@@ -83,11 +87,13 @@ class Tagger:
                 self._of_files(source, runtime) if isinstance(source, Files) else self._of_table(*source)
             )
 
-    def of_analyses(self, found: Sequence[Analysis]) -> list[Tagged]:
+    def of_analyses(self, found: Sequence[Analysis], runtime: Runtime | None = None) -> list[Tagged]:
         scored: Iterator[Tagged] = iter(())
         if good := [each for each in found if not each.error]:
             x, items, tracks = self.layout.rows(good)
-            scored = iter(self._results([each.path for each in good], x[:, self._places], items, tracks))
+            paths = [each.path for each in good]
+            heard = self._windows(paths, runtime)
+            scored = iter(self._results(paths, x[:, self._places], items, tracks, heard))
         return [
             Tagged(path=each.path, error=each.error)
             if each.error
@@ -95,10 +101,11 @@ class Tagger:
             for each in found
         ]
 
-    def _of_features(self, features: FeatureSet) -> Iterator[Tagged]:
+    def _of_features(self, features: FeatureSet, runtime: Runtime) -> Iterator[Tagged]:
         for start in range(0, len(features), 8 * BATCH):
             part = features.take(range(start, min(start + 8 * BATCH, len(features))))
-            results = self._results(part.names, part.x[:, self._places], part.items, part.tracks)
+            heard = self._windows(part.paths, runtime)
+            results = self._results(part.names, part.x[:, self._places], part.items, part.tracks, heard)
             yield from (attrs.evolve(result, file=path) for result, path in zip(results, part.paths))
 
     def _of_table(self, names: Sequence[str], table: Array) -> Iterator[Tagged]:
@@ -122,7 +129,7 @@ class Tagger:
         total = files.count() if runtime.progress else 0
         with closing(analyse_files(files, total, tasks, segment, runtime)) as analysed:
             while batch := list(islice(analysed, BATCH)):
-                results = self.of_analyses([found for _, found in batch])
+                results = self.of_analyses([found for _, found in batch], runtime)
                 if self.timeline:
                     good, quiet = (
                         [(r.path, r.path) for r in results if not r.error],
@@ -148,8 +155,22 @@ class Tagger:
         ]
         return attrs.evolve(result, timeline=timeline)
 
+    def _windows(self, paths: Sequence[str], runtime: Runtime | None) -> list[Windows | None]:
+        def columns(found: Sequence[Analysis]) -> tuple[Array, Array, Array]:
+            x, items, tracks = self.layout.rows(found)
+            return *self.model.fitted.columns.compute(x[:, self._places], items), tracks
+
+        if not (self.explain and runtime):
+            return []
+        return windows(paths, self.layout.tasks, self.model.pipeline.segment, runtime, columns)
+
     def _results(
-        self, names: Sequence[str], x: Array, items: Sequence[Sequence[Item]], tracks: Array
+        self,
+        names: Sequence[str],
+        x: Array,
+        items: Sequence[Sequence[Item]],
+        tracks: Array,
+        heard: Sequence[Windows | None] = (),
     ) -> list[Tagged]:
         model, fitted = self.model, self.model.fitted
         values, scaled = fitted.columns.compute(x, items)
@@ -167,7 +188,7 @@ class Tagger:
             return results
         # Where no tag is given, the closest one is explained.
         wanted = [list(each.values or each.tags or islice(each.scores, 1)) for each in results]
-        reasons = explained(model, wanted, values, scaled, tracks, distances)
+        reasons = explained(model, wanted, values, scaled, tracks, distances, heard or [None] * len(names))
         return [attrs.evolve(result, **own) for result, own in zip(results, reasons)]
 
     def _values(self, row: Array) -> dict[str, Any]:

@@ -25,7 +25,13 @@ class Feature:
         high: What a high value sounds like, as in "a driving beat".
         low: What a low value sounds like.
         formula: For a constructed feature, how it is computed from its `parents`.
-        opaque: True for a latent dimension, which is explained by its `family` as a whole.
+        opaque: True for a latent dimension. Its effect goes to the named feature of its extractor that it
+            follows most closely. If the extractor names none, its `family` is explained as a whole.
+        neutral: The range of values of which neither `low` nor `high` is true, where they are claims such
+            as "no piano" and "piano". Without it they only compare a track with the training tracks.
+        salience: How readily it is given as a reason: 2 for what a listener names first, such as an
+            instrument or the tempo, and 0.5 for a fine point.
+        verdict: True for a judgement of the whole, such as a style. It is never the only reason.
     """
 
     name: str
@@ -38,6 +44,9 @@ class Feature:
     formula: str = ""
     parents: tuple[str, ...] = ()
     opaque: bool = False
+    neutral: tuple[float, float] | None = None
+    salience: float = 1.0
+    verdict: bool = False
 
 
 @attrs.frozen(kw_only=True, eq=False)

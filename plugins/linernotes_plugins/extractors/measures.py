@@ -15,19 +15,25 @@ from linernotes_plugins.extractors.passage import BAND_EDGES, RATE, Passage, pas
 Compute = Callable[[Passage], Iterable[Any]]
 
 BAND_NAMES = ("bass", "upper bass", "low mids", "mids", "high mids", "low treble", "treble")
-REGIONS = ("bass", "bass", "midrange", "midrange", "midrange", "treble", "treble")
+# The idea to which each band's weight belongs.
+WEIGHTS = ("bass", "bass", "tone", "tone", "tone", "tone", "tone")
 BANDS = tuple(
-    {"band": band, "region": region, "where": f"the {band} ({low} to {high} Hz)"}
-    for band, region, (low, high) in zip(BAND_NAMES, REGIONS, pairwise(BAND_EDGES))
+    {"band": band, "weight": weight, "where": f"the {band} ({low} to {high} Hz)"}
+    for band, weight, (low, high) in zip(BAND_NAMES, WEIGHTS, pairwise(BAND_EDGES))
 )
+# Ideas that a listener names early. `concepts` has the first three too, and speaks before these.
+SALIENCE = dict.fromkeys(("tempo", "beat", "drums", "key", "groove", "bass"), 1.5)
 
 
-def feature(name: str, description: str, idea: str, high: str, low: str, unit: str = "") -> ln.Feature:
-    return ln.Feature(ln.snake_case(name), description, unit=unit, idea=idea, high=high, low=low)
+def feature(
+    name: str, description: str, idea: str, high: str, low: str, unit: str = "", **more: Any
+) -> ln.Feature:
+    more = {"salience": SALIENCE.get(idea, 1)} | more
+    return ln.Feature(ln.snake_case(name), description, unit=unit, idea=idea, high=high, low=low, **more)
 
 
 def per_band(*texts: str, bands: Sequence[dict[str, str]] = BANDS) -> list[ln.Feature]:
-    """A feature for each band, from the arguments of `feature` with {band}, {region} and {where} in them."""
+    """A feature for each band, from the arguments of `feature` with {band}, {weight} and {where} in them."""
     return [feature(*(text.format_map(band) for text in texts)) for band in bands]
 
 

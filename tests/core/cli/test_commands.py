@@ -21,7 +21,15 @@ def test_train_reports_a_held_out_score_then_tags_with_reasons(command, collecti
     [result] = lines(command("tag", tmp_path / "m.liner", song, "--json", "--explain"))
     assert (result["path"], result["tags"]) == (str(song), ["rock"])
     assert sum(result["scores"].values()) == pytest.approx(1)
-    assert set(result["reasons"]["rock"][0]) == {"feature", "value", "contribution", "text"}
+    assert set(result["reasons"]["rock"][0]) == {
+        "feature",
+        "value",
+        "contribution",
+        "text",
+        "idea",
+        "detail",
+        "where",
+    }
     assert "of the training tracks" in command("tag", tmp_path / "m.liner", song, "--explain").out
 
 

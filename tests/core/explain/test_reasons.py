@@ -5,7 +5,9 @@ from sklearn.linear_model import LogisticRegression
 
 import linernotes as ln
 from linernotes.audio.synthetic import RATE, STYLES, render, write_wav
-from linernotes.explain.wording import lead, reason
+from linernotes.explain.choice import speaker
+from linernotes.explain.track import Track
+from linernotes.explain.wording import reason
 from made_up import table
 
 # The fusion network's own head takes no table; it is tested with that network.
@@ -39,7 +41,7 @@ def test_the_comparison_is_with_the_training_tracks():
     texts = {each.feature: each.text for each in result.reasons["a"]}
     assert texts["x0"] == "x0 is high (higher than 92% of the training tracks)"
     assert texts["x1"] == "x1 is low (lower than 95% of the training tracks)"
-    assert "could not be measured" in reason(model, 2, 0, np.zeros(6), np.nan, 0.1).text
+    assert "could not be measured" in reason(model, 2, 0, Track(np.full(6, np.nan), np.zeros(6)), 0.1).text
 
 
 def test_related_columns_make_one_reason():
@@ -48,16 +50,16 @@ def test_related_columns_make_one_reason():
     data = attrs.evolve(data, x=np.hstack([data.x, echoes]), columns=(*data.columns, "e1", "e2", "e3"))
     for result in ln.Pipeline(classifier="linear").fit(data).tag(data.take(range(20)), explain=True):
         [reasons] = result.reasons.values()
-        assert len(reasons) == 5 and sum(each.feature in ("x0", "e1", "e2", "e3") for each in reasons) <= 1
+        assert len(reasons) > 2 and sum(each.feature in ("x0", "e1", "e2", "e3") for each in reasons) <= 1
 
 
-@pytest.mark.parametrize(("echo_effect", "expected"), [(0.1, 6), (-0.1, 0)])
+@pytest.mark.parametrize(("echo_effect", "expected"), [(0.2, 6), (0.01, 0), (-0.2, 0)])
 def test_a_marked_value_speaks_for_its_idea_if_it_pushes_the_same_way(echo_effect, expected):
     data = table(200)
     data = attrs.evolve(data, x=data.x[:, [*range(6), 0]], columns=(*data.columns, "echo"))
     model = ln.Pipeline(classifier="linear").fit(data)
     effects, scaled = np.array([0.5, 0, 0, 0, 0, 0, echo_effect]), np.array([0, 0, 0, 0, 0, 0, 2.0])
-    assert lead(model, model.ideas.index[0], effects, scaled) == expected
+    assert speaker(model, model.ideas.index[0], effects, Track(scaled, scaled))[0] == expected
 
 
 def test_a_composite_shows_its_formula():

@@ -88,6 +88,7 @@ def test_every_feature_can_be_a_reason():
     for feature in FEATURES:
         assert feature.idea and feature.high and feature.low and feature.high != feature.low
         assert "{" not in feature.description + feature.idea + feature.high + feature.low
+        assert not any(word in feature.idea + feature.high + feature.low for word in ("dB", "Hz", "movement"))
 
 
 def test_extractors_do_not_affect_one_another(music):

@@ -13,6 +13,7 @@ from linernotes_plugins.extractors.passage import BINS_TO_BANDS, HERTZ, MEL_HERT
 from linernotes_plugins.extractors.series import FOUR_SECONDS, decibels, mean_products, spread
 
 COEFFICIENTS = 12
+NOTES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 DEEP_EDGES = (25, 55, 85)
 _OCTAVES = np.log2(np.maximum(HERTZ, 25) / 440)
 MOMENTS = np.vander(_OCTAVES, 3, increasing=True).astype(np.float32)
@@ -23,24 +24,24 @@ SUMS = np.hstack([BINS_TO_BANDS, boxes(HERTZ, DEEP_EDGES)]) > 0
     *per_band(
         "{band} share",
         "Share of the energy in {where}",
-        "weight of the {region}",
-        "strong {band}",
-        "weak {band}",
+        "{weight}",
+        "plenty of {band}",
+        "little weight in the {band}",
         "dB",
     ),
     feature(
         "sub-bass share",
         "Share of the energy from 25 to 55 Hz",
-        "weight of the bass",
-        "strong sub-bass",
+        "bass",
+        "a rumbling sub-bass",
         "little sub-bass",
         "dB",
     ),
     feature(
         "deep bass share",
         "Share of the energy from 55 to 85 Hz",
-        "weight of the bass",
-        "strong deep bass",
+        "bass",
+        "a deep, heavy bass",
         "little deep bass",
         "dB",
     ),
@@ -54,67 +55,67 @@ def balance(passage: Passage) -> list[Any]:
     feature(
         "brightness",
         "The spectrum's centre of gravity on a scale of pitch",
-        "brightness",
-        "bright sound",
-        "dark sound",
+        "tone",
+        "a bright sound",
+        "a dark, warm sound",
         "Hz",
     ),
     feature(
         "width",
         "How many octaves the sound spreads around its centre",
-        "fullness",
-        "sound spread from bass to treble",
-        "sound within a narrow range",
+        "texture",
+        "a sound that reaches from bass to treble",
+        "a sound that keeps to a narrow range",
         "octaves",
     ),
     feature(
         "density",
         "How many frequencies sound at once (log)",
-        "fullness",
-        "dense, full sound",
-        "sparse, pure sound",
+        "texture",
+        "a dense, full sound",
+        "a sparse, pure sound",
     ),
     feature(
         "brightness spread",
         "How far brightness varies within a few seconds (log)",
-        "variety of tone colour",
-        "brightness that varies widely",
-        "even brightness",
+        "tone",
+        "bright and dark sounds in turn",
+        "an evenly bright or dark tone",
     ),
     feature(
         "width spread",
         "How far the sound's width varies within a few seconds (log)",
-        "variety of tone colour",
-        "sound that opens out and narrows",
-        "sound of even width",
+        "tone",
+        "a sound that opens out and narrows",
+        "a sound that keeps the same range",
     ),
     feature(
         "density spread",
         "How far density varies within a few seconds (log)",
-        "variety of tone colour",
-        "sound that thickens and thins",
-        "sound of even density",
+        "tone",
+        "a texture that thickens and thins",
+        "an even texture",
     ),
     feature(
         "brightness change",
         "How far brightness moves in 40 ms (log)",
-        "fast changes of tone colour",
-        "flickering brightness",
-        "smooth brightness",
+        "tone",
+        "a flickering tone",
+        "a smooth, steady tone",
     ),
     feature(
         "width change",
         "How far the sound's width moves in 40 ms (log)",
-        "fast changes of tone colour",
-        "sound that opens out abruptly",
-        "sound that keeps its width from moment to moment",
+        "tone",
+        "a sound that opens out abruptly",
+        "a sound with no sudden shifts",
     ),
     feature(
         "density change",
         "How far density moves in 40 ms (log)",
-        "fast changes of tone colour",
-        "sound that thickens abruptly",
-        "sound that keeps its density from moment to moment",
+        "tone",
+        "a texture that thickens abruptly",
+        "a smooth, unbroken sound",
     ),
 )
 def shape(passage: Passage) -> list[Any]:
@@ -138,8 +139,9 @@ def _listed(frequencies: Iterable[float]) -> str:
 
 
 def _ring(frequencies: ln.Array) -> str:
-    """A reason has room for the two that lie nearest the middle of the range."""
-    return f"resonances near {_listed(sorted(frequencies, key=lambda f: abs(np.log(f / 1000)))[:2])}"
+    """The one nearest the middle of the range, as a note. A4, at 440 Hz, is 57 semitones above C0."""
+    semitones = round(12 * np.log2(min(frequencies, key=lambda f: abs(np.log(f / 1000))) / 440)) + 57
+    return f"a tone that rings around {NOTES[semitones % 12]}{semitones // 12}"
 
 
 def _coefficient(k: int) -> ln.Feature:
@@ -150,17 +152,17 @@ def _coefficient(k: int) -> ln.Feature:
         return feature(
             name,
             about,
-            "brightness",
-            "mellow tone that falls away in the treble",
-            "tone that stays strong up to the treble",
+            "tone",
+            "a rounded tone with a soft top end",
+            "a crisp top end",
         )
     if k == 2:
         about = "Bass and treble against the midrange (cepstral coefficient 2)"
-        return feature(name, about, "weight of the midrange", "scooped midrange", "forward midrange")
+        return feature(name, about, "tone", "a scooped midrange", "a forward midrange")
     turns = np.interp(np.arange(k + 1) / k, np.linspace(0, 1, len(MEL_HERTZ)), MEL_HERTZ)
     crests, troughs = turns[::2], turns[1::2]
     about = f"Level near {_listed(crests)} against that near {_listed(troughs)} (cepstral coefficient {k})"
-    return feature(name, about, "resonances", _ring(crests), _ring(troughs))
+    return feature(name, about, "tone", _ring(crests), _ring(troughs), salience=0.25)
 
 
 @measure(*(_coefficient(k) for k in range(1, COEFFICIENTS + 1)))

@@ -21,7 +21,7 @@ from linernotes_plugins.extractors.series import decibels, fluctuation, lag, mea
 HOLDS = {"120 ms": 0.12, "1 s": 1.0}
 HOLD_PHRASES = {
     "120 ms": ("held notes in the {band}", "short or wavering sounds in the {band}"),
-    "1 s": ("long or returning notes in the {band}", "no lasting notes in the {band}"),
+    "1 s": ("long or returning notes in the {band}", "few long notes in the {band}"),
 }
 GRAIN_WINDOW = 128
 GRAIN_BANDS = boxes(np.fft.rfftfreq(GRAIN_WINDOW, 1 / RATE), BAND_EDGES[3:])
@@ -33,9 +33,9 @@ GRAINS = {"flutter": "16 to 32", "rattle": "32 to 63"}
     *per_band(
         "{band} peakiness",
         "How far partials stand out from the sound between them in {where}",
-        "clear tones in the {region}",
-        "clear, distinct tones in the {band}",
-        "few distinct tones in the {band}",
+        "texture",
+        "clear, ringing notes in the {band}",
+        "a blurred or noisy sound in the {band}",
         "dB",
     ),
     *(
@@ -44,7 +44,7 @@ GRAINS = {"flutter": "16 to 32", "rattle": "32 to 63"}
         for each in per_band(
             f"{{band}} hold {time}",
             f"How alike the partials in {{where}} are {time} later",
-            "sustain in the {region}",
+            "texture",
             *phrases,
         )
     ),
@@ -61,7 +61,7 @@ def partials(passage: Passage) -> list[Any]:
     *per_band(
         "{band} percussive",
         "Share of {where} that is brief and broad, like a drum hit",
-        "percussion in the {region}",
+        "drums",
         "percussive hits in the {band}",
         "little percussion in the {band}",
         "dB",
@@ -69,7 +69,7 @@ def partials(passage: Passage) -> list[Any]:
     *per_band(
         "{band} harmonic",
         "Share of {where} that is lasting and narrow, like a held note",
-        "clear tones in the {region}",
+        "texture",
         "ringing, pitched sound in the {band}",
         "little pitched sound in the {band}",
     ),
@@ -97,9 +97,9 @@ def percussion(passage: Passage) -> list[Any]:
         for each in per_band(
             f"{{band}} {grain}",
             f"How much the level of {{where}} wavers {rates} times a second",
-            "grain",
-            f"{grain} in the {{band}}",
-            f"smooth {{band}}, without {grain}",
+            "tone",
+            "a rough edge in the {band}",
+            "a smooth, clean tone in the {band}",
             "dB",
             bands=BANDS[3:],
         )
@@ -107,9 +107,9 @@ def percussion(passage: Passage) -> list[Any]:
     *per_band(
         "{band} snap",
         "How much faster {where} rises than it falls, over 8 ms",
-        "sharpness of attacks",
+        "attack",
         "crisp attacks in the {band}",
-        "no crisp attacks in the {band}",
+        "soft attacks in the {band}",
         bands=BANDS[3:],
     ),
 )

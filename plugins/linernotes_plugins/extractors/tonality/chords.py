@@ -28,43 +28,43 @@ KEYS = transpositions(PROFILES + 0.3 * np.roll(PROFILES, 7, axis=1) + 0.1 * np.r
 # Row k holds each pitch class raised by k semitones.
 RAISED = np.add.outer(np.arange(12), np.arange(12)) % 12
 DEGREES = {
-    "tonic": "tonal centre", "flat second": "chromatic notes", "second": "scale notes",
-    "minor third": "major or minor", "major third": "major or minor", "fourth": "scale notes",
-    "tritone": "chromatic notes", "fifth": "tonal centre", "minor sixth": "major or minor",
-    "major sixth": "major or minor", "minor seventh": "scale notes", "major seventh": "scale notes",
+    "tonic": "harmony", "flat second": "harmony", "second": "harmony",
+    "minor third": "key", "major third": "key", "fourth": "harmony",
+    "tritone": "harmony", "fifth": "harmony", "minor sixth": "key",
+    "major sixth": "key", "minor seventh": "harmony", "major seventh": "harmony",
 }  # fmt: skip
 CHORDS = {
-    "major chords": ((0, 4, 7), "major or minor"),
-    "minor chords": ((0, 3, 7), "major or minor"),
-    "open fifths": ((0, 7), "open harmony"),
-    "suspended chords": ((0, 5, 7), "open harmony"),
-    "diminished chords": ((0, 3, 6), "tense harmony"),
-    "minor seventh chords": ((0, 3, 7, 10), "seventh chords"),
-    "major seventh chords": ((0, 4, 7, 11), "seventh chords"),
-    "dominant seventh chords": ((0, 4, 7, 10), "seventh chords"),
+    "major chords": ((0, 4, 7), "key"),
+    "minor chords": ((0, 3, 7), "key"),
+    "open fifths": ((0, 7), "harmony"),
+    "suspended chords": ((0, 5, 7), "harmony"),
+    "diminished chords": ((0, 3, 6), "harmony"),
+    "minor seventh chords": ((0, 3, 7, 10), "harmony"),
+    "major seventh chords": ((0, 4, 7, 11), "harmony"),
+    "dominant seventh chords": ((0, 4, 7, 10), "harmony"),
 }
 TEMPLATES = transpositions(np.array([np.isin(np.arange(12), notes) for notes, _ in CHORDS.values()], float))
 TRICHORDS = {
-    "major triads": ((4, 7), "major or minor"),
-    "minor triads": ((3, 7), "major or minor"),
-    "stacked fifths": ((2, 7), "open harmony"),
-    "diminished triads": ((3, 6), "tense harmony"),
-    "augmented triads": ((4, 8), "tense harmony"),
-    "whole-tone clusters": ((2, 4), "clusters"),
-    "minor sevenths with a third": ((3, 10), "seventh chords"),
-    "minor sevenths with a fifth": ((7, 10), "seventh chords"),
-    "major sevenths with a third": ((4, 11), "seventh chords"),
-    "major sevenths with a fifth": ((7, 11), "seventh chords"),
-    "semitone clusters": ((1, 2), "clusters"),
+    "major triads": ((4, 7), "key"),
+    "minor triads": ((3, 7), "key"),
+    "stacked fifths": ((2, 7), "harmony"),
+    "diminished triads": ((3, 6), "harmony"),
+    "augmented triads": ((4, 8), "harmony"),
+    "whole-tone clusters": ((2, 4), "harmony"),
+    "minor sevenths with a third": ((3, 10), "harmony"),
+    "minor sevenths with a fifth": ((7, 10), "harmony"),
+    "major sevenths with a third": ((4, 11), "harmony"),
+    "major sevenths with a fifth": ((7, 11), "harmony"),
+    "semitone clusters": ((1, 2), "harmony"),
 }
 # What the magnitudes of the Fourier transform of the twelve pitch classes respond to (Quinn, 2006).
 QUALITIES = (
-    ("clustered", "a few neighbouring notes", "focus of pitch"),
-    ("quartal", "fourths and tritones", "open harmony"),
-    ("triadic", "triads and major thirds", "triadic harmony"),
-    ("octatonic", "minor thirds", "triadic harmony"),
-    ("diatonic", "one diatonic scale", "clarity of key"),
-    ("whole-tone", "one whole-tone scale", "focus of pitch"),
+    ("clustered", "a few neighbouring notes", "texture"),
+    ("quartal", "fourths and tritones", "harmony"),
+    ("triadic", "triads and major thirds", "harmony"),
+    ("octatonic", "minor thirds", "harmony"),
+    ("diatonic", "one diatonic scale", "harmony"),
+    ("whole-tone", "one whole-tone scale", "texture"),
 )
 WAVES = np.exp(-2j * np.pi * np.outer(np.arange(12), np.arange(1, 7)) / 12).astype(np.complex64)
 CHANGE_SECONDS = {"160 ms": 0.16, "320 ms": 0.32, "640 ms": 0.64, "1 s": 1, "2 s": 2}
@@ -74,16 +74,18 @@ CHANGE_SECONDS = {"160 ms": 0.16, "320 ms": 0.32, "640 ms": 0.64, "1 s": 1, "2 s
     feature(
         "key clarity",
         "How well the notes fit one major or minor key",
-        "clarity of key",
+        "harmony",
         "a clear key",
         "no clear key",
     ),
     feature(
         "mode",
         "How much better a major key fits than a minor one",
-        "major or minor",
-        "a major-key sound",
-        "a minor-key sound",
+        "key",
+        "a major key",
+        "a minor key",
+        neutral=(0, 0),
+        salience=2,
     ),
     *(
         feature(
@@ -92,6 +94,7 @@ CHANGE_SECONDS = {"160 ms": 0.16, "320 ms": 0.32, "640 ms": 0.64, "1 s": 1, "2 s
             idea,
             f"emphasis on the key's {degree}",
             f"little of the key's {degree}",
+            salience=0.5,
         )
         for degree, idea in DEGREES.items()
     ),
@@ -110,30 +113,35 @@ def key(passage: Passage) -> list[Any]:
     feature(
         "chord clarity",
         "How well each moment fits a common chord",
-        "triadic harmony",
+        "harmony",
         "clear chords",
         "no clear chords",
     ),
     feature(
         "majorness",
         "How much better major chords fit than minor ones",
-        "major or minor",
+        "key",
         "major harmony",
         "minor harmony",
+        neutral=(0, 0),
+        salience=2,
     ),
     feature(
         "major share",
         "Share of the time when a major chord fits better than a minor one",
-        "major or minor",
+        "key",
         "mostly major chords",
         "mostly minor chords",
+        neutral=(0.5, 0.5),
+        salience=2,
     ),
     feature(
         "major over minor",
         "Weight of complete major triads against minor ones (log)",
-        "major or minor",
+        "key",
         "more major than minor triads",
         "more minor than major triads",
+        neutral=(0, 0),
     ),
     *(
         feature(
@@ -152,6 +160,7 @@ def key(passage: Passage) -> list[Any]:
             idea,
             f"many {name}",
             f"few {name}",
+            salience=0.5,
         )
         for name, (_, idea) in TRICHORDS.items()
     ),
@@ -180,7 +189,8 @@ def chords(passage: Passage) -> list[Any]:
             f"How far the notes {when} keep to {what}",
             idea,
             f"{subject} that keep to {what}",
-            f"{subject} that do not keep to {what}",
+            f"{subject} that stray from {what}",
+            salience=0.5,
         )
         for span, when, subject in (
             ("chords", "that sound together", "chords"),
@@ -191,30 +201,30 @@ def chords(passage: Passage) -> list[Any]:
     feature(
         "first note share",
         "Share of the strongest pitch class at each moment",
-        "focus of pitch",
+        "texture",
         "one note that dominates at a time",
-        "no dominant note",
+        "no one note that stands out",
     ),
     feature(
         "second note share",
         "Share of the second strongest pitch class at each moment",
-        "focus of pitch",
-        "a strong second note",
-        "no strong second note",
+        "texture",
+        "two-note harmony",
+        "little two-note harmony",
     ),
     feature(
         "third note share",
         "Share of the third strongest pitch class at each moment",
-        "triadic harmony",
+        "harmony",
         "full three-note harmony",
-        "no strong third note",
+        "thin harmony",
     ),
     feature(
         "stray note share",
         "Share of the six weakest pitch classes at each moment",
-        "focus of pitch",
-        "pitch blurred across all twelve notes",
-        "clean pitches, with little in between",
+        "texture",
+        "blurred, noisy pitches",
+        "clean, distinct pitches",
     ),
 )
 def qualities(passage: Passage) -> list[Any]:
@@ -233,9 +243,9 @@ def qualities(passage: Passage) -> list[Any]:
             f"change {time}",
             f"How much the notes differ {time} later",
             *(
-                ("pace of the notes", "quickly changing notes", "notes that linger")
+                ("rhythm", "quickly changing notes", "notes that linger")
                 if seconds < 0.5
-                else ("harmonic motion", "moving harmony", "static harmony")
+                else ("harmony", "frequent chord changes", "static harmony")
             ),
         )
         for time, seconds in CHANGE_SECONDS.items()
@@ -244,7 +254,7 @@ def qualities(passage: Passage) -> list[Any]:
         feature(
             f"change {time} spread",
             f"How unevenly the notes change over {time}",
-            "contrast of chords",
+            "harmony",
             "held notes and distinct changes in turn",
             "an even flow of harmony",
         )

@@ -14,7 +14,10 @@ from linernotes_plugins.extractors.passage import HERTZ, SPECTRUM_RATE, TINY, Pa
 from linernotes_plugins.extractors.series import decibels, fluctuation, mean_products
 
 EDGES = (200, 450, 900, 1400, 2200, 3500)
-RANGES = tuple({"band": f"{low} to {high} Hz"} for low, high in pairwise(EDGES))
+RANGES = tuple(
+    {"band": f"{low} to {high} Hz", "register": register}
+    for (low, high), register in zip(pairwise(EDGES), ("middle", "upper", "high", "very high", "top"))
+)
 PAIRS = (*((k, k + 1) for k in range(4)), *((k, k + 2) for k in range(3)))
 BINS = slice(np.searchsorted(HERTZ, EDGES[0]) - 1, np.searchsorted(HERTZ, EDGES[-1]) + 1)
 TO_RANGES = boxes(HERTZ[BINS][1:-1], EDGES)
@@ -29,24 +32,24 @@ HELD_FRAMES = 3
         feature(
             f"glide {EDGES[a]} with {EDGES[b]}",
             f"How closely the partials from {RANGES[a]['band']} bend with those from {RANGES[b]['band']}",
-            "inflection of pitch",
-            "a voice or lead instrument that bends its notes",
-            "no voice or instrument that bends its notes",
+            "melody",
+            "a lead that bends its notes",
+            "straight notes, without bends",
         )
         for a, b in PAIRS
     ),
     *per_band(
         "slides {band}",
         "How long the partials from {band} keep moving one way",
-        "inflection of pitch",
-        "smooth slides of pitch from {band}",
-        "no smooth slides of pitch from {band}",
+        "melody",
+        "notes that slide in the {register} register",
+        "notes that do not slide in the {register} register",
         bands=RANGES,
     ),
     feature(
         "bends",
         "How much the partials bend together, 1 to 4 times a second",
-        "inflection of pitch",
+        "melody",
         "voice-like slides and bends",
         "no slides or bends",
         "dB",
@@ -54,7 +57,7 @@ HELD_FRAMES = 3
     feature(
         "vibrato",
         "How much the partials waver together, 4 to 8 times a second",
-        "vibrato",
+        "melody",
         "vibrato, as of a voice or strings",
         "no vibrato",
         "dB",
@@ -101,70 +104,70 @@ def _share(name: str, what: str, idea: str, high: str, low: str) -> ln.Feature:
     _share(
         "still",
         "stays exactly where it is",
-        "steadiness of pitch",
+        "melody",
         "a lead that holds its pitch",
         "a lead that seldom holds its pitch",
     ),
     _share(
         "wavering",
         "moves by a third of a semitone in 40 ms",
-        "inflection of pitch",
+        "melody",
         "a wavering lead",
         "a lead that does not waver",
     ),
     _share(
         "sliding",
         "moves by up to a semitone in 40 ms",
-        "inflection of pitch",
+        "melody",
         "a sliding lead",
         "a lead that does not slide",
     ),
     _share(
         "stepping",
         "moves by up to a fourth in 40 ms",
-        "melodic motion",
-        "a lead that moves by steps",
-        "few steps in the lead",
+        "melody",
+        "a melody that moves by step",
+        "a melody that seldom moves by step",
     ),
     _share(
         "leaping",
         "leaps, or passes to another part",
-        "melodic motion",
+        "melody",
         "leaps, or parts that take turns to lead",
         "one line that leads without leaps",
     ),
     _share(
         "unbroken",
         "can be followed for 120 ms",
-        "clarity of melody",
-        "a clear, unbroken leading line",
-        "no clear leading line",
+        "melody",
+        "a clear, unbroken melody",
+        "no clear melody",
     ),
     feature(
         "lead level notes",
         "Share of the unbroken line that keeps its pitch over 120 ms",
-        "steadiness of pitch",
-        "level notes in the lead",
-        "few level notes in the lead",
+        "melody",
+        "straight, held notes in the lead",
+        "few straight notes in the lead",
     ),
     feature(
         "lead bent notes",
         "Share of the unbroken line that bends by a third of a semitone in 120 ms",
-        "inflection of pitch",
+        "melody",
         "gently bent notes in the lead",
         "few gently bent notes in the lead",
     ),
     feature(
         "lead scoops",
         "Share of the unbroken line that bends by about a semitone in 120 ms",
-        "inflection of pitch",
+        "melody",
         "scoops into notes, as in singing",
         "no scoops into notes",
     ),
     feature(
         "lead swoops",
         "Share of the unbroken line that bends by more than that",
-        "inflection of pitch",
+        "melody",
         "wide swoops, as in speech or singing",
         "no wide swoops",
     ),
