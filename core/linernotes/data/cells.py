@@ -52,7 +52,10 @@ def numbers(
         unknown = words.str.lower().isin(MISSING) | words.map(lambda cell: bool(NOT_KNOWN.fullmatch(cell)))
         written[name] = words.str.lower().replace({"true": "1", "false": "0"}).mask(unknown)
     # A table has decimal commas if one of its numbers can be read in no other way.
-    commas = any((w.str.fullmatch(DECIMAL_COMMA) & ~w.str.fullmatch(GROUPED)).any() for w in written.values())
+    commas = any(
+        (w.str.fullmatch(DECIMAL_COMMA, na=False) & ~w.str.fullmatch(GROUPED, na=False)).any()
+        for w in written.values()
+    )
     found = {}
     for name in names:
         if (words := written.get(name)) is None:
