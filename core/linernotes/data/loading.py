@@ -81,11 +81,8 @@ def load(request: Request) -> dict[str, Any]:
     kind_of_parts, parts = _partition(frame, labels.labelled, request)
     tracks = _tracks(keys, labels.labelled, parts, written)
     if unlabelled := len(set(keys)) - len(tracks):
-        remedy = (
-            ""
-            if request.keep_untagged or labels.numeric
-            else "; --keep-untagged keeps those with an empty cell"
-        )
+        useless = request.keep_untagged or labels.numeric or results
+        remedy = "" if useless else "; --keep-untagged keeps those with an empty cell"
         note(f"{unlabelled} of the tracks are not labelled yet, and are left out{remedy}.")
     missing = {written[i]: "no such file" for i, *_ in tracks if audio and not os.path.exists(paths[i])}
     tracks = [track for track in tracks if written[track[0]] not in missing]

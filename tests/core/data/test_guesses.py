@@ -36,6 +36,7 @@ def test_a_checked_sample_is_scored_without_the_other_corrections(results):
     frame, truth, load = results
     data = load(frame.assign(tags=truth, checked=["x"] * 80 + [""] * 120))
     assert len(data) == 80 + (frame.tags != truth)[80:].sum() and sum(data.fair) == 80
+    assert not any("--keep-untagged" in note for note in data.notes)
     assert sum(fold["test"] for fold in ln.evaluate("fast", data, jobs=1).folds) == 80
 
 
