@@ -30,6 +30,7 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.seed = seed
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the stage. Its inner folds keep each of the `groups` whole."""
         x = validate_data(self, X, ensure_all_finite=False)
         labels = np.asarray(y)
         tags = np.unique(labels) if labels.ndim == 1 else np.arange(labels.shape[1])
@@ -52,11 +53,13 @@ class SklearnTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> Array:
+        """Return the scaled, constructed and weighted columns."""
         check_is_fitted(self)
         x = validate_data(self, X, ensure_all_finite=False, reset=False)
         return self.columns_.weighted(self.columns_.compute(x)[1])
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the names of the columns that `transform` gives."""
         check_is_fitted(self)
         return np.array(
             [f.name for f, weight in zip(self.columns_.features, self.columns_.weights) if weight], object

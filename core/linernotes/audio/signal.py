@@ -54,6 +54,7 @@ class Audio:
 
     @property
     def duration(self) -> float:
+        """The length of `samples`, in seconds."""
         return len(self.samples) / self.sample_rate
 
     def memo(self, key: Hashable, compute: Callable[[], T]) -> T:

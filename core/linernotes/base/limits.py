@@ -16,7 +16,8 @@ MAX_FORMULA_DEPTH = 100
 MAX_FORMULA_NODES = 2_000
 MAX_EMBEDDED_BYTES = 256 * 2**20
 # A packed file may grow this many times, or else to this size. Real workbooks and models grow far less.
-MAX_GROWTH, SMALL_BYTES = 100, 64 * 2**20
+MAX_GROWTH = 100
+SMALL_BYTES = 64 * 2**20
 
 
 def unpacked(size: int) -> int:

@@ -54,6 +54,7 @@ class Plot:
     size: tuple[float, float] = (5.6, 3.2)
 
     def figure(self) -> "Figure":
+        """Draw it as a Matplotlib figure."""
         from matplotlib.figure import Figure
 
         with style():
@@ -91,4 +92,5 @@ class Section:
 
     @property
     def plots(self) -> list[Plot]:
+        """The plots among its blocks."""
         return [block for block in self.blocks if isinstance(block, Plot)]

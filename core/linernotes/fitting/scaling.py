@@ -21,6 +21,7 @@ class Scaler:
 
     @classmethod
     def fit(cls, x: Array, scaling: str = "standard") -> "Scaler":
+        """Learn each column's fill, centre and factor from training rows."""
         figures = np.zeros((3, x.shape[1]))
         for start in range(0, x.shape[1], 64):
             block = np.array(x[:, start : start + 64].T, np.float64, order="C")
@@ -40,6 +41,7 @@ class Scaler:
         return 1 / np.where(self.factor > 0, self.factor, np.inf)
 
     def apply(self, x: Array) -> Array:
+        """Return the rows with their gaps filled and their columns scaled."""
         result = np.empty(x.shape, np.float32)
         for start in range(0, len(x), 4096):
             block = x[start : start + 4096]

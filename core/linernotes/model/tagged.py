@@ -26,7 +26,7 @@ class Tagged:
         analysed: The part that was heard of a long or damaged file.
         reasons: For each explained tag or value, its main reasons, strongest first.
         attribution: For each of those, the `scale` and `method`, and the `base` and `rest` that add up with
-        the reasons' contributions to its `score`.
+            the reasons' contributions to its `score`.
         nearest: The most similar training tracks, with their labels.
         timeline: Each 15 s with its start, end, tags and scores, or values.
         target: What the model's labels were called.

@@ -24,12 +24,14 @@ class Range:
     integer: bool = False
 
     def decode(self, unit: float) -> Any:
+        """Return the value for a number from 0 to 1."""
         low, high = (self.low - 0.5, self.high + 0.5) if self.integer else (self.low, self.high)
         value = low * (high / low) ** unit if self.log else low + (high - low) * unit
         return min(max(round(value), int(self.low)), int(self.high)) if self.integer else value
 
     @property
     def size(self) -> float:
+        """How many different values it has; infinite unless they are whole."""
         return self.high - self.low + 1 if self.integer else math.inf
 
 
@@ -40,10 +42,12 @@ class Choice:
     options: tuple[Any, ...]
 
     def decode(self, unit: float) -> Any:
+        """Return the option for a number from 0 to 1."""
         return self.options[min(int(unit * len(self.options)), len(self.options) - 1)]
 
     @property
     def size(self) -> float:
+        """How many different values it has."""
         return len(set(self.options))
 
 
@@ -61,6 +65,7 @@ class Classifier(Component):
 
     @property
     def kind(self) -> Literal["trees", "linear", "kernel", "neural", "other"]:
+        """The family of models that it belongs to."""
         return "other"
 
     @property

@@ -46,6 +46,7 @@ class Component(ABC):
 
     @classmethod
     def summary(cls) -> str:
+        """Return the first line of the class's docstring."""
         return (inspect.getdoc(cls) or "").partition("\n")[0]
 
     @classmethod

@@ -127,6 +127,7 @@ class Registry:
         return Registry({**self.entries, **given.entries}, self.broken)
 
     def names(self, role: str) -> list[str]:
+        """Return the names that are registered for a role."""
         return sorted(name for kind, name in self.entries if kind == role)
 
     def get(self, role: str, name: str) -> Any:
