@@ -9,21 +9,24 @@ import numpy as np
 
 import linernotes as ln
 from common import LINERNOTES, emotify, parser, print_table, run
+from linernotes.explain.choice import chosen
+from linernotes.explain.track import Track
 
 WORDS = {"dB, Hz or movement": r"\bdB\b|Hz\b|movement", "Tempo": r"\btempo\b"}
 
 
-def drops(model, x, results):
+def drops(model, x):
     """How far the best tag's probability falls when features take the training tracks' median values.
 
     The features are those of the first three reasons that are given for it. The controls replace as many
     features, at random, and three whole ideas, at random.
     """
     random, ideas = np.random.default_rng(0), model.ideas
-    for row, result in zip(model.fitted.columns.compute(x)[1], results, strict=True):
-        proba, best = model.predict(row[None])[0], next(iter(result.reasons))
-        tag = model.tags.index(best)
-        top = [ideas.names.index(each.idea) for each in result.reasons[best] if each.contribution > 0][:3]
+    for values, row in zip(*model.fitted.columns.compute(x)):
+        proba = model.predict(row[None])[0]
+        tag = proba.argmax()
+        given = chosen(model, tag, model.attribute(row[None]).values[0, tag], Track(values, row))
+        top = [each.idea for each in given if each.effect > 0][:3]
         masks = [np.isin(ideas.index, top)]
         masks += [random.permutation(masks[0]) for _ in range(20)]
         masks += [np.isin(ideas.index, random.choice(len(ideas.names), 3, replace=False)) for _ in range(20)]
@@ -49,7 +52,7 @@ def measure(name, data, pipeline, folder):
     model.save(folder / "model.liner")
     report = run(LINERNOTES, "report", folder / "model.liner", "-o", folder / "report.html").seconds
     cost = f"{1000 * (seconds[1] - seconds[0]) / len(held):.1f}"
-    faithful = np.mean(list(drops(model, x, results)), axis=0).tolist()
+    faithful = np.mean(list(drops(model, x)), axis=0).tolist()
     return name, *faithful, *shares(results), cost, f"{report:.1f}"
 
 
