@@ -30,6 +30,7 @@ nav:
       - python.md
   - Plugins:
       - plugins/default-extractors.md
+      - plugins/concepts.md
       - plugins/classifiers.md
       - plugins/essentia.md
       - plugins/librosa.md

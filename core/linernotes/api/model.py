@@ -36,7 +36,8 @@ class Model(Trained, Reportable):
         tracks: How many tracks it was trained on.
         failures: The cause for each file that was left out of training.
         memory: A sample of the training tracks: their scaled features `x`, their labels `y` and their
-        `names`. seen: The recordings and artists that it was trained on.
+            `names`.
+        seen: The recordings and artists that it was trained on.
 
     Example:
         `ln.load("genres.liner").tag("song.mp3", explain=True)[0].accepted`
@@ -66,14 +67,8 @@ class Model(Trained, Reportable):
         return self.fitted.columns.encoders
 
     @property
-    def feature_units(self) -> tuple[Array, Array]:
-        """Each feature's centre and spread: its own value is `scaled * spread + centre`."""
-        scalers = self.fitted.columns.scalers
-        return np.concatenate([s.centre for s in scalers]), np.concatenate([s.spread for s in scalers])
-
-    @property
     def target_units(self) -> tuple[Array, Array]:
-        """The same for what the predictors give: 0 and 1, except for numeric targets."""
+        """As `feature_units`, for what the predictors give: 0 and 1, except for numeric targets."""
         return self.fitted.centre, self.fitted.spread
 
     def predict(self, scaled: Array) -> Array:

@@ -45,6 +45,8 @@ class Tagger:
             raise LinernotesError(
                 f"The precision is a share between 0 and 1, such as 0.9; not {self.precision:g}."
             )
+        if None not in (self.min_score, self.precision):
+            raise LinernotesError("--min-score and --precision both say what to accept. Give one of them.")
         if self.precision is not None and self.model.fitted.acceptance.fixed is not None:
             raise LinernotesError(
                 "This model is too old to know its precision. Train it again, or give --min-score."

@@ -59,6 +59,17 @@ class HeldOut:
         each = np.array([self.by_tag(self.folds == fold)["roc_auc"] for fold in numbers])
         return known_mean(each * sizes[:, None], 0) / known_mean(0 * each + sizes[:, None], 0)
 
+    def within_folds(self) -> float:
+        """Return Pearson's r with each fold's mean prediction taken away.
+
+        A fold with high values trains on low ones, which pulls a weak model's pooled r below zero. The gap
+        between the two figures counts as a further error.
+        """
+        centred = self.predicted.astype(np.float64)
+        for fold in np.unique(self.folds):
+            centred[self.folds == fold] -= centred[self.folds == fold].mean(axis=0)
+        return float(self.task.measures(self.y, centred, self.chosen)["pearson"][0])
+
 
 @attrs.frozen
 class _Scale:
@@ -78,7 +89,7 @@ _SCALES = {
         lambda r2: -np.log(np.maximum(1 - r2, 1e-12)), lambda a: 1 - np.exp(-np.maximum(a, -20)), 2.0
     ),
     "pearson": _Scale(lambda r: np.arctanh(np.clip(r, -1 + 1e-12, 1 - 1e-12)), np.tanh, 1.0),
-    "mae": _Scale(lambda error: np.log(np.maximum(error, 1e-300)), lambda a: np.exp(np.minimum(a, 700)), 0.6),
+    "mae": _Scale(lambda error: np.log(np.maximum(error, 1e-300)), lambda a: np.exp(np.minimum(a, 700)), 1.0),
 }
 
 
@@ -148,6 +159,9 @@ def estimates(passes: Sequence[HeldOut]) -> dict[str, Estimate]:
     found = {}
     for metric in drawn[0]:
         draws = np.array([each[metric] for each in drawn])
+        if metric == "pearson":
+            shift = np.nan_to_num([[each.within_folds() - own] for each, own in zip(passes, draws[:, 0])])
+            draws[:, 1:] += shift * np.random.default_rng(1).normal(size=count)
         values = [known_mean(each.roc_auc(), 0) for each in passes] if metric == "roc_auc" else draws[:, 0]
         if not np.isnan(value := known_mean(np.array(values), 0)):
             groups, tracks = (_units(first, metric, each) for each in (first.groups, np.arange(len(first.y))))
