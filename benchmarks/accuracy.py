@@ -18,6 +18,10 @@ from common import parser, print_table
 TASKS = {
     "genre": ("emotify/labels.csv", {"target": "genre"}),
     "moods": ("emotify/labels.csv", {"target": "moods", "keep_untagged": True}),
+    "mood-4q": ("mood-4q/labels.csv", {"target": "mood"}),
+    "ishkur": ("ishkur/labels.csv", {"target": "family"}),
+    "arousal": ("musifeast/labels.csv", {"target": "arousal"}),
+    "valence": ("musifeast/labels.csv", {"target": "valence"}),
     "gtzan": ("tables/gtzan.csv", {"target": "genre"}),
     "gtzan-filtered": ("tables/gtzan_filtered.csv", {"target": "genre"}),
     "jamendo": ("tables/jamendo_moods.csv", {"target": "tags"}),
@@ -84,10 +88,11 @@ def table_peers(data, options):
 
 
 def peer_score(data, x, model):
-    """The mean over the given folds, as `evaluate` takes it."""
-    part, scores = np.array(data.split or data.folds), []
+    """The mean over the given folds by their size, as `evaluate` takes it."""
+    part, scores, sizes = np.array(data.split or data.folds), [], []
     for name in ["test"] if data.split else np.unique(part):
         test, y = part == name, data.y
+        sizes.append(test.sum())
         if data.task == "multiclass":
             classes = y.argmax(axis=1)
             scores.append(model.fit(x[~test], classes[~test]).score(x[test], classes[test]))
@@ -95,7 +100,7 @@ def peer_score(data, x, model):
             proba = OneVsRestClassifier(model).fit(x[~test], y[~test]).predict_proba(x[test])
             mixed = y[test].any(axis=0) & ~y[test].all(axis=0)
             scores.append(roc_auc_score(y[test][:, mixed], proba[:, mixed]))
-    return float(np.mean(scores))
+    return float(np.average(scores, weights=sizes))
 
 
 def rows(task, options):
@@ -106,9 +111,15 @@ def rows(task, options):
         found = ln.evaluate(pipeline, data, jobs=options.jobs)
         spent = f"{time.process_time() - start:.1f}" if options.jobs == 1 else ""
         low, high = found.intervals[found.headline]
-        yield f"`{pipeline}`", found.metrics[found.headline], f"{low:.3f} to {high:.3f}", spent
+        right, accepted = (
+            sum(tag.get(key, 0) for tag in found.per_tag.values()) for key in ("accepted_right", "accepted")
+        )
+        score = found.metrics[found.headline]
+        yield f"`{pipeline}`", score, f"{low:.3f} to {high:.3f}", f"{right} of {accepted}", spent
+    if data.task.numeric:
+        return
     for name, x, model in (audio_peers if data.paths else table_peers)(data, options):
-        yield name, peer_score(data, x, model), "", ""
+        yield name, peer_score(data, x, model), "", "", ""
 
 
 if __name__ == "__main__":
@@ -120,4 +131,4 @@ if __name__ == "__main__":
     arguments.add_argument("--jobs", type=int, help="workers; with 1, CPU time is reported too")
     given = arguments.parse_args()
     for each in given.tasks:
-        print_table((each, "Accuracy or ROC-AUC", "95% interval", "CPU, s"), rows(each, given))
+        print_table((each, "Score", "95% interval", "Accepted and right", "CPU, s"), rows(each, given))

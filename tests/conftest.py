@@ -13,7 +13,9 @@ from made_up_weights import write_made_up_weights
 def _private_cache(tmp_path_factory):
     os.environ["LINERNOTES_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["LINERNOTES_UNDO"] = str(tmp_path_factory.mktemp("records"))
-    os.environ["LINERNOTES_WEIGHTS"] = str(write_made_up_weights(tmp_path_factory.mktemp("weights") / "w.npz"))
+    os.environ["LINERNOTES_WEIGHTS"] = str(
+        write_made_up_weights(tmp_path_factory.mktemp("weights") / "w.npz")
+    )
 
 
 @pytest.fixture(scope="session")

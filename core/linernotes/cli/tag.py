@@ -110,12 +110,11 @@ def tag(
         )
         status = max(status, carry_out(plan, yes))
         if min_score is None:
-            _say_why_so_few(
-                model,
-                results,
-                plan,
-                [model_file, *inputs, "--write", "--field", field, *["--replace"] * replace],
-            )
+            options = {"--field": field, "--audio": audio, "--target": target, "--path": path}
+            options |= {"--encoding": encoding, "--separator": separator}
+            again = [part for pair in options.items() if pair[1] for part in pair]
+            again += ["--replace"] * replace + ["--break-links"] * break_links
+            _say_why_so_few(model, results, plan, [model_file, *inputs, "--write", *again])
     raise typer.Exit(status)
 
 

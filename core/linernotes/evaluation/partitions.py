@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from linernotes.base.arrays import Array
-from linernotes.base.errors import LinernotesError, some
+from linernotes.base.errors import LinernotesError, counted, some
 from linernotes.data.credits import credit_keys
 from linernotes.fitting.alignment import Problem
 from linernotes.roles.context import ONE_SPLIT_ROWS
@@ -127,6 +127,7 @@ def _grouping(problem: Problem, parts: Sequence[Partition]) -> str:
     named = np.array(data.groups, object)
     crossing = set().union(*(set(named[p.train]) & set(named[p.test]) for p in parts)) - {""}
     if crossing:
-        return f"in which {len(crossing)} groups of {data.grouping} are on both sides"
+        verb = "is" if len(crossing) == 1 else "are"
+        return f"in which {counted(len(crossing), 'group')} of {data.grouping} {verb} on both sides"
     unknown = f"; {data.groups.count('')} tracks have none" if "" in data.groups else ""
     return f"grouped by {data.grouping} ({len(set(data.groups) - {''})} groups{unknown})"

@@ -42,7 +42,9 @@ def test_numbers_go_through_every_command(command, source, tmp_path):
     assert total == pytest.approx(first.values["energy"], abs=0.01)
     command("report", model, "-o", tmp_path / "m.html")
     assert "valence" in (tmp_path / "m.html").read_text()
-    compared = json.loads(command("compare", *reading, "--pipeline", "fast", "--pipeline", "plain", "--json").out)
+    compared = json.loads(
+        command("compare", *reading, "--pipeline", "fast", "--pipeline", "plain", "--json").out
+    )
     assert len(compared["differences"]) == 3
 
 
