@@ -1,6 +1,6 @@
 """Metrics of each tag. They take a matrix of row weights, so that one call gives a whole bootstrap.
 
-scikit-learn's take one set of weights at a time, and are 100 times slower for 400 draws. A label that is NaN
+scikit-learn's take one set of weights at a time, and a bootstrap has hundreds. A label that is NaN
 is unknown, and counts for nothing.
 """
 

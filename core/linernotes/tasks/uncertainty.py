@@ -97,7 +97,8 @@ _SCALES = {
 class Estimate:
     """One metric's held-out `value`, with its bootstrap `draws` as passes by draws.
 
-    `groups` and `tracks` count, for each tag, the equal units that the metric rests on.
+    `groups` and `tracks` count, for each tag, the equal units that the metric rests on. `explained` is how
+    much of the labels the model accounts for: the more, the less it hangs on which tracks trained it.
     """
 
     metric: str
@@ -106,14 +107,15 @@ class Estimate:
     groups: Array
     tracks: Array
     share: float
+    explained: float = 0.0
 
     def interval(self) -> list[float]:
         """Return the ends of the 95% interval."""
-        scale = _SCALES.get(self.metric, _SHARE)
+        scale, share = _SCALES.get(self.metric, _SHARE), self.share * (1 - self.explained)
         tags, prior = len(self.groups), PRIOR_GROUPS / (PRIOR_GROUPS + self.groups) / self.groups
         least = scale.variance * (1 / self.tracks).sum() / tags**2 * (scale.back is _SHARE.back)
-        added = (1 + self.share) * scale.variance * prior.sum() / tags**2
-        variance = max(self._variance(scale.to(self.draws)), (1 + self.share) * least) + added
+        added = (1 + share) * scale.variance * prior.sum() / tags**2
+        variance = max(self._variance(scale.to(self.draws), share), (1 + share) * least) + added
         half, low, high = 1.96 * np.sqrt(variance), self.value, self.value
         if scale.back is _SHARE.back:
             # A share with no error yet may have had half of one.
@@ -126,14 +128,14 @@ class Estimate:
         from scipy.special import stdtr, stdtrit
 
         freedom = self._freedom()
-        mean, error = self.value - other.value, np.sqrt(self._variance(self.draws - other.draws))
+        mean, error = self.value - other.value, np.sqrt(self._variance(self.draws - other.draws, self.share))
         half, p = float(stdtrit(freedom, 0.975) * error), 2 * stdtr(freedom, -abs(mean) / max(error, 1e-12))
         return {"mean": mean, "interval": [mean - half, mean + half], "p": float(p)}
 
-    def _variance(self, draws: Array) -> float:
+    def _variance(self, draws: Array, share: float) -> float:
         """With n units, a Bayesian bootstrap's variance is (n - 1) / (n + 1) of the true one."""
         small = np.average((self.groups + 1) / np.maximum(self.groups - 1, 0.5), weights=1 / self.groups)
-        return float(small * (np.nanvar(draws.mean(axis=0)) + self.share * np.nanvar(draws, axis=1).mean()))
+        return float(small * (np.nanvar(draws.mean(axis=0)) + share * np.nanvar(draws, axis=1).mean()))
 
     def _freedom(self) -> float:
         """Satterthwaite's degrees of freedom for a mean over tags."""
@@ -168,7 +170,8 @@ def estimates(passes: Sequence[HeldOut]) -> dict[str, Estimate]:
             found[metric] = Estimate(
                 metric, float(value), draws[~np.isnan(draws[:, 0]), 1:], groups, tracks, first.share
             )
-    return found
+    skill = 2 * found["roc_auc"].value - 1 if "roc_auc" in found else 0.0
+    return {metric: attrs.evolve(each, explained=max(skill, 0) ** 2) for metric, each in found.items()}
 
 
 def _units(held: HeldOut, metric: str, groups: Array) -> Array:
