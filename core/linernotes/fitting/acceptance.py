@@ -8,10 +8,9 @@ import attrs
 import numpy as np
 
 from linernotes.base.arrays import Array
+from linernotes.tasks.task import Task
 
 PRECISION = 0.85
-# A tag's precision must be reached by this many standard errors, since the best cut of many is a lucky one.
-CAUTION = 1.0
 # A curve keeps at most this many cuts.
 CUTS = 200
 # The share of held-out values that a numeric prediction's interval holds.
@@ -33,9 +32,11 @@ class Acceptance:
     fixed: float | None = None
 
     @classmethod
-    def fit(cls, y: Array, proba: Array, chosen: Array, groups: Array, precision: float) -> "Acceptance":
-        given = chosen & ~np.isnan(y)
-        curves = [_curve(proba[rows, j], y[rows, j] == 1, groups[rows]) for j, rows in enumerate(given.T)]
+    def fit(
+        cls, task: Task, y: Array, proba: Array, chosen: Array, groups: Array, precision: float
+    ) -> "Acceptance":
+        given, z = chosen & ~np.isnan(y), caution(task, y.shape[1])
+        curves = [_curve(proba[rows, j], y[rows, j] == 1, groups[rows], z) for j, rows in enumerate(given.T)]
         return cls(curves, len(y), precision)
 
     def thresholds(self, precision: float | None = None) -> Array:
@@ -52,7 +53,16 @@ class Acceptance:
         )
 
 
-def _curve(scores: Array, right: Array, groups: Array) -> Array:
+def caution(task: Task, tags: int) -> float:
+    """By how many standard errors a precision must be reached, since the best cut of many is a lucky one.
+
+    Independent tags each have their own chance of luck, so beyond four they share that of one standard error.
+    """
+    normal = NormalDist()
+    return 1.0 if task.exclusive or tags <= 4 else -normal.inv_cdf(normal.cdf(-1) * 4 / tags)
+
+
+def _curve(scores: Array, right: Array, groups: Array, z: float) -> Array:
     order = np.argsort(-scores, kind="stable")
     scores, right, groups = scores[order], right[order], groups[order]
     count, hits = np.arange(1.0, len(scores) + 1), right.cumsum()
@@ -62,7 +72,7 @@ def _curve(scores: Array, right: Array, groups: Array) -> Array:
     earlier[by_group] = np.arange(len(groups)) - np.searchsorted(groups[by_group], groups[by_group])
     effective = count / np.sqrt((2 * earlier + 1).cumsum() / count)
     # The lower end of Wilson's interval.
-    share, spread = hits / count, CAUTION**2 / effective
+    share, spread = hits / count, z**2 / effective
     cautious = (share + spread / 2 - np.sqrt(spread * (share * (1 - share) + spread / 4))) / (1 + spread)
     cuts = np.flatnonzero(np.diff(scores, append=-1))
     kept = (
@@ -73,9 +83,9 @@ def _curve(scores: Array, right: Array, groups: Array) -> Array:
     return np.column_stack([scores, count, hits, cautious])[kept]
 
 
-def least_tracks(precision: float) -> int:
+def least_tracks(precision: float, task: Task, tags: int) -> int:
     """How many right tracks by different artists, with no wrong one, show a precision."""
-    return math.ceil(CAUTION**2 * precision / (1 - precision))
+    return math.ceil(caution(task, tags) ** 2 * precision / (1 - precision))
 
 
 def best_thresholds(y: Array, proba: Array) -> Array:

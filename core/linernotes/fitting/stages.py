@@ -111,7 +111,7 @@ def fit_pipeline(
         centre=centre,
         spread=spread,
         thresholds=thresholds,
-        acceptance=Acceptance.fit(y, predicted, chosen, groups, pipeline.precision),
+        acceptance=Acceptance.fit(task, y, predicted, chosen, groups, pipeline.precision),
         half_widths=half_widths(y, predicted) * spread * task.numeric,
         analysis=analysis | ({classifier.name: dict(predictor.analysis)} if predictor.analysis else {}),
     )

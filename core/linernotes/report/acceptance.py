@@ -48,7 +48,7 @@ def advice(model: Trained) -> list[str]:
         return [
             "No tag is accepted, as there were no fair tracks to measure it on. Label some picked at random."
         ]
-    needed = least_tracks(acceptance.precision)
+    needed = least_tracks(acceptance.precision, model.task, len(model.tags))
     scarce, confused = list[tuple[int, str]](), list[tuple[int, str]]()
     for j in np.flatnonzero(acceptance.thresholds() == np.inf).tolist():
         (scarce if (model.memory.y[:, j] == 1).sum() < 3 * needed else confused).append((j, model.tags[j]))

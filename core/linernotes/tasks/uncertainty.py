@@ -162,8 +162,10 @@ def estimates(passes: Sequence[HeldOut]) -> dict[str, Estimate]:
     for metric in drawn[0]:
         draws = np.array([each[metric] for each in drawn])
         if metric == "pearson":
-            shift = np.nan_to_num([[each.within_folds() - own] for each, own in zip(passes, draws[:, 0])])
-            draws[:, 1:] += shift * np.random.default_rng(1).normal(size=count)
+            fisher = _SCALES[metric].to
+            shift = np.nan_to_num(fisher([[each.within_folds()] for each in passes]) - fisher(draws[:, :1]))
+            noise = np.random.default_rng(1).normal(size=count)
+            draws[:, 1:] = np.tanh(fisher(draws[:, 1:]) + shift * noise)
         values = [known_mean(each.roc_auc(), 0) for each in passes] if metric == "roc_auc" else draws[:, 0]
         if not np.isnan(value := known_mean(np.array(values), 0)):
             groups, tracks = (_units(first, metric, each) for each in (first.groups, np.arange(len(first.y))))

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import librosa
 import numpy as np
 import pytest
 import soxr
@@ -157,17 +158,17 @@ def test_cepstral_phrases_are_true():
     spectrum = np.fft.rfft(noise())
     hertz = np.fft.rfftfreq(len(TIME), 1 / RATE)
 
-    def emphasised(phrase):
-        places = [float(word.strip(",")) for word in phrase.split() if word[0].isdigit()]
+    def emphasised(*places):
         gain = 1 + sum(3 * np.exp(-(((hertz - place) / (0.1 * (place + 300))) ** 2)) for place in places)
         return hear(np.fft.irfft(spectrum * gain))
 
     plain = hear(noise())
     for feature in (each for each in FEATURES if each.name in ("mfcc_3", "mfcc_6", "mfcc_12")):
-        high, low = (emphasised(phrase)[feature.name] for phrase in (feature.high, feature.low))
+        notes = (librosa.note_to_hz(phrase.split()[-1]) for phrase in (feature.high, feature.low))
+        high, low = (emphasised(note)[feature.name] for note in notes)
         assert low + 3 < plain[feature.name] < high - 3
     assert hear(np.fft.irfft(spectrum / (hertz + 100)))["mfcc_1"] > plain["mfcc_1"] + 30
-    assert emphasised("900 1200 1500")["mfcc_2"] < plain["mfcc_2"] - 10
+    assert emphasised(900, 1200, 1500)["mfcc_2"] < plain["mfcc_2"] - 10
 
 
 def test_tones_noise_and_hits_are_told_apart():

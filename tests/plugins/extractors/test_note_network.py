@@ -129,7 +129,8 @@ def pipeline():
 
 
 def test_threshold_scores_are_those_of_extracting_fewer_thresholds(collection, pipeline):
-    data = ln.Dataset.load(collection, target="genre")
+    # Which tracks count as versions of one another depends on the features, unless the groups are given.
+    data = ln.Dataset.load(collection, target="genre", group="artist")
     study = threshold_scores(data, [2, 0], pipeline=pipeline, folds=3, jobs=1)
     direct = ln.evaluate(pipeline.replace(settings={"note-network.thresholds": 0}), data, folds=3, jobs=1)
     np.testing.assert_allclose(study.evaluations[0].scores, direct.scores, atol=1e-4)

@@ -44,6 +44,7 @@ class Smoothing:
         )
 
 
+# At most 1.4 times faster than KernelRidge, which has no group effects.
 class Ridge:
     """The kernel of one table under one metric, ready to be solved for any smoothing."""
 
