@@ -48,11 +48,13 @@ class Comparison(Reportable):
 
     def scores(self, name: str, metric: str = "") -> Array:
         """Return a pipeline's score on each test set on which the metric is defined."""
+        return _defined(self._by_set(name, metric))
+
+    def _by_set(self, name: str, metric: str) -> Array:
         values = np.array(
             [fold[metric or self.first.headline] for fold in self.evaluations[name].folds], float
         )
-        means = np.bincount(self.units, values) / np.bincount(self.units)
-        return means[~np.isnan(means)]
+        return np.bincount(self.units, values) / np.bincount(self.units)
 
     def deviation(self, name: str, metric: str = "") -> float | None:
         """Return the standard deviation of `scores`; None for one test set."""
@@ -66,7 +68,7 @@ class Comparison(Reportable):
             the first pipeline's `wins` and the `deviation` of the differences.
         """
         metric = metric or self.first.headline
-        by_set = self.scores(name, metric) - self.scores(baseline, metric)
+        by_set = _defined(self._by_set(name, metric) - self._by_set(baseline, metric))
         wins = by_set < 0 if metric == "mae" else by_set > 0
         return (
             {"pipeline": name, "baseline": baseline, "metric": metric}
@@ -115,6 +117,10 @@ class Comparison(Reportable):
         metric = self.first.headline
         scores = ", ".join(f"{name}: {each.metrics[metric]:.3f}" for name, each in self.evaluations.items())
         return f"Comparison({metric} of {scores})"
+
+
+def _defined(values: Array) -> Array:
+    return values[~np.isnan(values)]
 
 
 def _deviation(values: Array) -> float | None:

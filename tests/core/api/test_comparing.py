@@ -59,3 +59,9 @@ def test_an_interrupted_comparison_goes_on_where_it_stopped(pipelines):
     resumed = ln.compare(pipelines, table(), jobs=1)
     assert len(fits) == 5
     assert resumed.to_dict() == ln.compare(pipelines, table(), jobs=1).to_dict() and len(fits) == 10
+
+
+def test_a_difference_pairs_only_the_folds_on_which_both_scores_are_defined():
+    found = ln.compare(["fast", "plain"], table(), jobs=1)
+    found.evaluations["fast"].folds[0]["macro_f1"] = None
+    assert found.difference("plain", "fast", "macro_f1")["pairs"] == 4
