@@ -94,10 +94,11 @@ def _known(
             places[field] = ["; ".join(fields.get(kind, ())) for fields in embedded]
         found, used = [""] * count, []
         for place, cells in places.items():
-            if new := [i for i in range(count) if not found[i] and (kind == "group" or name_key(cells[i]))]:
-                for i in new:
-                    found[i] = folded(cells[i])
-                used += [place] * any(found[i] for i in new)
+            new = [i for i in range(count) if not found[i] and (kind == "group" or name_key(cells[i]))]
+            for i in new:
+                found[i] = folded(cells[i])
+            if any(found[i] for i in new):
+                used.append(place)
         known[kind], sources[kind] = found, ", ".join(used)
     return known, sources
 
@@ -117,7 +118,7 @@ def _songs(names: Sequence[str], tags: Sequence[str]) -> list[str]:
 
 
 def _links(used: Mapping[str, Sequence[str]], known: Mapping[str, Sequence[str]]) -> tuple[Links, Links]:
-    """The links that always hold, and all of them."""
+    """The links that always hold, and those that may be passed over."""
     firm: Links = defaultdict(list)
     loose: Links = defaultdict(list)
     for kind in used.keys() & {"group", "song"}:

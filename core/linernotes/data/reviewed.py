@@ -21,17 +21,20 @@ PICKED = 2.5
 def model_columns(frame: pd.DataFrame) -> list[str]:
     """The columns that only a table of results has; none for any other table."""
     columns = list(frame.columns)
-    scored = [column for column in columns if folded(column).startswith(OWN_STARTS)]
-    own = [column for column in columns if folded(column) in OWN]
-    guessed = any(folded(column).startswith(OWN_STARTS[:2]) for column in scored) or find(columns, "guess")
-    numeric = any(folded(column).startswith("guess: ") for column in scored)
-    return scored + own if guessed and (numeric or find(columns, "tags")) else []
+    of_tags = find(columns, "tags") and (find(columns, "guess") or _starting(frame, "score: "))
+    if not (of_tags or _starting(frame, "guess: ")):
+        return []
+    return _starting(frame, *OWN_STARTS) + [column for column in columns if folded(column) in OWN]
+
+
+def _starting(frame: pd.DataFrame, *starts: str) -> list[str]:
+    return [column for column in frame.columns if folded(column).startswith(starts)]
 
 
 def answer_columns(frame: pd.DataFrame) -> list[str]:
     """Where a table of results has the model's answers, for a person to correct."""
     columns = list(frame.columns)
-    values = [find(columns, column[7:]) for column in columns if folded(column).startswith("guess: ")]
+    values = [find(columns, column[7:]) for column in _starting(frame, "guess: ")]
     return list(filter(None, values or [find(columns, "tags")]))
 
 
@@ -42,7 +45,7 @@ def reviewed(frame: pd.DataFrame, targets: Sequence[str], separator: str | None)
         raise LinernotesError(f"The column '{wrong.pop()}' is a model's, and a guess is no label.")
     ticks = cells(frame[column]) if (column := find(columns, "checked")) else [""] * len(frame)
     ticked = np.array([folded(cell) not in ("", *NO) and not not_known(cell) for cell in ticks], bool)
-    scored = [column for column in columns if folded(column).startswith("score: ")]
+    scored = _starting(frame, "score: ")
     scores = np.column_stack([*numbers(frame, scored).values(), np.full(len(frame), np.nan)])
     if guesses := [guess for target in targets if (guess := find(columns, f"guess: {target}"))]:
         given, guessed = (np.column_stack(list(numbers(frame, own).values())) for own in (targets, guesses))

@@ -3,6 +3,7 @@
 Groups, not tracks, are the independent units, so a bootstrap reweights whole groups. That shows the luck of
 the test tracks only. The folds also train on one another's tracks, which can add as much variance again
 (Bengio and Grandvalet, 2004) and which, as in Nadeau and Bengio (2003), no number of seeds takes away.
+An interval allows less for that the better the model is; a difference always allows for all of it.
 With few groups the bootstrap's own estimate is poor, so a share of the largest possible variance is
 added. benchmarks/intervals.py measures the outcome.
 """
